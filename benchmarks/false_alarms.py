@@ -15,10 +15,10 @@ import av
 import pyarrow.parquet as pq
 
 from camsift import api
-from camsift.scenes import nuisances
-from camsift.scenes.junction import junction
-from camsift.scenes.plaza import KINDS, plaza
-from camsift.scenes.video import write_video
+from scenes import nuisances
+from scenes.junction import junction
+from scenes.plaza import KINDS, plaza
+from scenes.video import write_video
 
 FPS = 10
 PED1_CLIPS = ("001", "002", "005", "019", "024", "032")

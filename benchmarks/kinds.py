@@ -12,8 +12,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from camsift import api
-from camsift.scenes.plaza import KINDS, plaza
-from camsift.scenes.video import write_video
+from scenes.plaza import KINDS, plaza
+from scenes.video import write_video
 
 RATES = (30, 10, 5)
 NIGHTS = ((480, 1), (720, 3))

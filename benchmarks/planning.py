@@ -11,16 +11,17 @@ from pathlib import Path
 
 from camsift.archive.discovery import select
 from camsift.settings import Settings, load_settings
-from camsift.stages.choose_sample import choose_sample
-from camsift.stages.jobs import ScoreJob, settings_key
-from camsift.stages.plan import identity, may_be_long, shards_of
+from camsift.stages.jobs import identity, settings_key
+from camsift.stages.learn.choose_sample import choose_sample
+from camsift.stages.measure.jobs import ShardJob
+from camsift.stages.measure.plan import may_be_long, shards_of
 from camsift.store.bundles import Current, write_current
 from camsift.store.layout import Store
 from camsift.store.ledger import Coverage, revise
-from camsift.workflows.needs import need_of
-from camsift.workflows.night import Camera
-from camsift.workflows.opening import cameras_of, open_archive
-from camsift.workflows.preparing import prepare
+from camsift.workflows.camera_run import CameraRun
+from camsift.workflows.inputs import cameras_of, open_archive
+from camsift.workflows.prepare import prepare
+from camsift.workflows.retraining import training_due
 
 CAMERAS, FILES_EACH, FILE_S, FILE_BYTES = 10, 10_000, 10, 3_000_000
 
@@ -35,22 +36,22 @@ def write_archive(folder: Path) -> None:
                 file.truncate(FILE_BYTES)
 
 
-def plan(settings: Settings) -> tuple[list[Camera], int]:
+def plan(settings: Settings) -> tuple[list[CameraRun], int]:
     """All that a run does to know its jobs and their keys."""
     whole, out = open_archive(settings)
     cameras, keys = cameras_of(select(whole), whole, Store.create(out), settings), set()
     for camera in cameras:
         prepare(camera, retrain=False)
-        if need := need_of(camera, retrain=False):
+        if need := training_due(camera, retrain=False):
             choose_sample(need.footage, camera.settings)
         due = camera.due()
         assert not may_be_long(due, settings.run.shard_s)
         for shard in shards_of(due, camera.everything, {}, settings.run.shard_s):
-            keys.add(ScoreJob(camera.store, camera.source, "run", out / "model", shard).output.key)
+            keys.add(ShardJob(camera.store, camera.source, "run", out / "model", shard).output.key)
     return cameras, len(keys)
 
 
-def mark_as_scored(camera: Camera) -> None:
+def mark_as_scored(camera: CameraRun) -> None:
     key = settings_key(camera.settings)
     write_current(camera.store, Current("model", "learned", key, [], "", time.time()))
     rows = [

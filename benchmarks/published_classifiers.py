@@ -8,8 +8,8 @@ import json
 from pathlib import Path
 
 from camsift import api
-from camsift.scenes.junction import junction
-from camsift.scenes.video import write_video
+from scenes.junction import junction
+from scenes.video import write_video
 
 SMALL = {"batch_size": 16, "round_steps": 20, "rounds": 3, "refit_steps": 0, "samples": 3}
 NETWORKS = {

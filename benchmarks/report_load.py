@@ -16,18 +16,18 @@ import numpy as np
 import pyarrow as pa
 from playwright.sync_api import sync_playwright
 
-from camsift.scenes.plaza import plaza
-from camsift.scenes.video import write_video
-from camsift.stages.publish import publish
-from camsift.stages.publish_scope import night_of
+from camsift.mlflow_log.address import tracking_address
+from camsift.stages.publish.report import publish
+from camsift.stages.publish.scope import night_of
 from camsift.store.commits import key_of
 from camsift.store.layout import CameraStore, Store
 from camsift.store.ledger import Coverage, revise
 from camsift.store.location import Location
 from camsift.store.runs import CameraResult, Run, write_run
 from camsift.store.tables import EVENTS, FRAMES, write_table
-from camsift.tracking.address import tracking_address
-from camsift.workflows.present import log_runs
+from camsift.workflows.publish_run import log_runs
+from scenes.plaza import plaza
+from scenes.video import write_video
 
 WIDTH, HEIGHT, FPS, FILE_S, SHARD_FILES, EVENT_S = 640, 360, 10, 60, 5, 5
 START = datetime(2025, 6, 14, 22, tzinfo=UTC)

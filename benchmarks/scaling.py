@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
 from speed import NIGHT, camsift_s, learned, night_of
 from speed_inputs import Encoding, record
 

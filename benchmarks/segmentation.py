@@ -7,7 +7,7 @@ import av
 import numpy as np
 from sklearn.metrics import f1_score
 
-from camsift.archive.planes import upright_planes
+from camsift.archive.video.planes import upright_planes
 from camsift.learning.loop import Session
 from camsift.synthesis.config import SegmenterConfig
 from camsift.synthesis.segmenter import train_segmenter

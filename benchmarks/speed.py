@@ -17,6 +17,7 @@ from pathlib import Path
 
 import av
 import s3fs
+
 from speed_inputs import FPS, STRETCH_S, Encoding, record, stretch
 
 BUSY_EVERY = {"busy": 1, "idle": 10}

@@ -9,7 +9,7 @@ import av
 import cv2
 import numpy as np
 
-from camsift.scenes.nuisances import sensor_noise
+from scenes.nuisances import sensor_noise
 
 FPS, KEYFRAME_S, STRETCH_S = 25, 2, 20
 NOISE = 2.0

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 from sklearn.metrics import average_precision_score
 
 from camsift import api
-from camsift.scenes.junction import junction
-from camsift.scenes.video import write_video
+from scenes.junction import junction
+from scenes.video import write_video
 
 FPS, SECONDS, ANOMALIES = 10, 420, 12
 VARIANTS = {

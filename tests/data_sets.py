@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.io import savemat
 
-from camsift.scenes.video import write_video
+from scenes.video import write_video
 
 
 def write_frames(folder, frames, suffix, first):

@@ -12,11 +12,11 @@ import pyarrow.dataset
 import pytest
 
 from camsift.engine.flows import Flows
-from camsift.engine.tasks import Order, carry_out
-from camsift.scenes.plaza import plaza
-from camsift.scenes.video import write_video
+from camsift.engine.tasks import Task, run_task
 from camsift.settings import load_settings
 from camsift.workflows import score_archive
+from scenes.plaza import plaza
+from scenes.video import write_video
 
 WIDTH, HEIGHT, FPS, FILE_S = 320, 180, 10, 10
 FIRST_NIGHT, SECOND_NIGHT = datetime(2025, 6, 14, 17), datetime(2025, 6, 15, 17)
@@ -106,14 +106,14 @@ class DirectEngine:
 
     def drive(self, flows):
         running = Flows(lambda *_: None)
-        ready = deque(ticket for flow in flows for ticket in running.start(flow))
+        ready = deque(pending for flow in flows for pending in running.start(flow))
         while ready:
-            ticket = ready.popleft()
-            self.jobs.append(ticket.job)
-            ready += running.end(ticket, self.run(ticket.step.stage, ticket.job))
+            pending = ready.popleft()
+            self.jobs.append(pending.job)
+            ready += running.end(pending, self.run(pending.job))
 
-    def run(self, stage, job):
-        return carry_out(Order(stage, job))
+    def run(self, job):
+        return run_task(Task(job))
 
 
 class Site:
@@ -130,7 +130,7 @@ class Site:
         settings["run"] = {"archive": str(self.archive), "out": str(self.out)} | settings.get("run", {})
         with (
             patch.object(score_archive, "Engine", lambda *_: engine),
-            patch.object(score_archive, "present", lambda store, run, *_: run),
+            patch.object(score_archive, "publish_run", lambda store, run, *_: run),
         ):
             run = score_archive.score_archive(
                 load_settings(self.config, settings), cameras, since, until, retrain, lambda *_: None

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from camsift.scoring.movers import Movers
+from camsift.judging.movers import Movers
 from camsift.vision.config import VisionConfig
 from camsift.vision.localization import OBJECT
 from camsift.vision.observer import Picture, observe

@@ -12,7 +12,7 @@ from camsift.detectors.bayes_cnn.training import train_classifier
 from camsift.detectors.lbr_spr import training
 from camsift.detectors.lbr_spr.config import LbrSprConfig
 from camsift.learning.loop import Session
-from lessons import COUNT, cubes_of, street
+from examples import COUNT, cubes_of, street
 
 
 def train(network, batch_size, session):

@@ -34,7 +34,7 @@ def camsift(capsys, tmp_path, monkeypatch):
     return run
 
 
-def run_apart(folder, *arguments):
+def run_in_subprocess(folder, *arguments):
     """The exit status and the modules that were loaded, which are what makes a command slow to answer."""
     command = [sys.executable, "-c", LOADED, *map(str, arguments)]
     status, *modules = subprocess.check_output(command, cwd=folder, text=True).splitlines()[-1].split()
@@ -46,12 +46,12 @@ def run_apart(folder, *arguments):
 )
 def test_help_and_mistakes_in_settings_load_nothing_heavy(tmp_path, arguments, expected):
     (tmp_path / "camsift.toml").write_text("sead = 1")
-    status, modules = run_apart(tmp_path, *arguments)
+    status, modules = run_in_subprocess(tmp_path, *arguments)
     assert (status, modules & HEAVY) == (expected, set())
 
 
 def test_inspect_needs_no_ray(first_night, tmp_path):
-    status, modules = run_apart(tmp_path, "inspect", first_night.archive)
+    status, modules = run_in_subprocess(tmp_path, "inspect", first_night.archive)
     assert (status, modules & {"ray", "torch", "mlflow"}) == (0, set())
 
 

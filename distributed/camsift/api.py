@@ -5,20 +5,20 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from camsift.benchmark.variants import variants_of
 from camsift.engine.embedded import restore_home
 from camsift.errors import UsageError
 from camsift.progress import Progress
 from camsift.settings import Settings, load_settings
-from camsift.workflows.benchmark_variants import variants_of
 
 if TYPE_CHECKING:
+    from camsift.benchmark.run import Benchmarked
     from camsift.store.location import Location
-    from camsift.workflows.benchmark import Benchmarked
     from camsift.workflows.export_syntheses import Exported
     from camsift.workflows.inspect_archive import Survey
-    from camsift.workflows.present import Outcome
     from camsift.workflows.prune import Pruned
-    from camsift.workflows.review import Rebuilt
+    from camsift.workflows.publish_run import Outcome
+    from camsift.workflows.rebuild_report import Rebuilt
 
 PathLike = str | os.PathLike[str]
 UI_PORT = 5000
@@ -43,7 +43,7 @@ def score(
     retrain: bool = False,
     deadline: str | None = None,
     progress: Progress = _unseen,
-) -> "Outcome":
+) -> Outcome:
     """Score what is new in an archive. `settings` is shaped like the TOML file, and overrides it."""
     loaded = _settings(config, settings, archive=archive, out=out, labels=labels, deadline=deadline)
     from camsift.workflows.score_archive import score_archive
@@ -59,7 +59,7 @@ def inspect(
     cameras: Sequence[str] = (),
     since: str | None = None,
     until: str | None = None,
-) -> "Survey":
+) -> Survey:
     """The cameras, time spans, gaps and suspect files that a run would see. Ray is not started."""
     loaded = _settings(config, settings, archive=archive)
     from camsift.workflows.inspect_archive import inspect_archive
@@ -77,7 +77,7 @@ def synthesize(
     since: str | None = None,
     until: str | None = None,
     progress: Progress = _unseen,
-) -> "Exported":
+) -> Exported:
     """Export each camera's synthetic anomalies as a data set."""
     loaded = _settings(config, settings, archive=archive, out=out)
     from camsift.workflows.export_syntheses import export_syntheses
@@ -97,11 +97,11 @@ def benchmark(
     ablate: Sequence[str] = (),
     sweep: Sequence[str] = (),
     progress: Progress = _unseen,
-) -> "Benchmarked":
+) -> Benchmarked:
     """Measure the detectors on the public data sets in a folder, or on an archive with `labels`."""
     load = partial(_settings, config, archive=data_set, out=out, labels=labels)
     variants = variants_of(load, settings or {}, ablate, sweep, seeds)
-    from camsift.workflows.benchmark import benchmark
+    from camsift.benchmark.run import benchmark
 
     return benchmark(variants, mode, progress)
 
@@ -116,10 +116,10 @@ def report(
     archive: PathLike | None = None,
     tracking_uri: str | None = None,
     progress: Progress = _unseen,
-) -> "Rebuilt":
+) -> Rebuilt:
     """Write the report again from stored results. `archive` says where the footage is, if it has moved."""
     run = _settings(config, None, out=out, tracking_uri=tracking_uri).run
-    from camsift.workflows.review import rebuild_report
+    from camsift.workflows.rebuild_report import rebuild_report
 
     return rebuild_report(
         _results(run.out), since, until, _text(marks), _text(archive), run.tracking_uri, progress
@@ -140,7 +140,7 @@ def ui(
     open_ui(_results(run.out), run.tracking_uri, port)
 
 
-def prune(out: PathLike, *, before: str | None = None, dry_run: bool = False) -> "Pruned":
+def prune(out: PathLike, *, before: str | None = None, dry_run: bool = False) -> Pruned:
     """Remove unused cubes and models and, with `before`, the results of older footage."""
     from camsift.workflows.prune import prune
 
@@ -167,7 +167,7 @@ def _spelt_out(path: str) -> str:
     return path.rstrip("/") if "://" in path else os.path.realpath(os.path.expanduser(path))
 
 
-def _results(out: str | None) -> "Location":
+def _results(out: str | None) -> Location:
     from camsift.store.location import Location
 
     if not out:

@@ -1,7 +1,6 @@
 """The time by which work must stop. Long loops ask, so that they end between two commits."""
 
 import math
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,13 +8,12 @@ from contextvars import ContextVar
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from camsift.durations import parse_duration
 from camsift.errors import CamsiftError, UsageError
 
 REPORT_S, REPORT_S_PER_CAMERA, CLOSING_S = 30.0, 3.0, 8.0
 REPORT_S_PER_SHARD = 0.1
 """Each is copied into `frames` and read twice, by the driver."""
-_LENGTH = re.compile(r"(\d+(?:\.\d+)?)(s|m|min|h)")
-_UNIT_S = {"s": 1, "m": 60, "min": 60, "h": 3600}
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M%p", "%I%p")
 _due = ContextVar("due", default=math.inf)
 
@@ -30,8 +28,8 @@ def parse_deadline(given: object, timezone: str, now: datetime) -> float:
     if given is None:
         return math.inf
     text = str(given).lower().replace(" ", "")
-    if length := _LENGTH.fullmatch(text):
-        return now.timestamp() + float(length[1]) * _UNIT_S[length[2]]
+    if (length_s := parse_duration(text)) is not None:
+        return now.timestamp() + length_s
     for clock in _CLOCKS:
         with suppress(ValueError):
             zone, at = ZoneInfo(timezone), datetime.strptime(text, clock).time()

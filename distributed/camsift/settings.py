@@ -5,16 +5,15 @@ from collections.abc import Mapping
 from datetime import time
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, create_model, model_validator
 
 from camsift.archive.config import ArchiveConfig
 from camsift.config import Config
-from camsift.detectors.bayes_cnn.config import BayesCnnConfig
-from camsift.detectors.lbr_spr.config import LbrSprConfig
+from camsift.detectors.registry import DETECTORS
 from camsift.errors import UsageError
-from camsift.scoring.config import EventsConfig
+from camsift.judging.config import EventsConfig
 from camsift.synthesis.config import SynthesisConfig
 from camsift.vision.config import VisionConfig
 
@@ -59,16 +58,25 @@ class SampleConfig(Config):
     snapshots: int = Field(1_200, ge=10)
 
 
-class CameraSettings(Config):
+if TYPE_CHECKING:
+
+    class DetectorSettings(Config):
+        def __getattr__(self, detector: str) -> Any: ...
+
+else:
+    # A table for each detector that has settings.
+    _tables = {own.name: (own.settings, own.settings()) for own in DETECTORS if own.settings}
+    DetectorSettings = create_model("DetectorSettings", __base__=Config, **_tables)
+
+
+class CameraSettings(DetectorSettings):
     """What each camera may set for itself."""
 
     seed: int = Field(0, ge=0, lt=2**31)
     retrain_after_days: float = Field(30.0, gt=0)
     vision: VisionConfig = VisionConfig()
     sample: SampleConfig = SampleConfig()
-    lbr_spr: LbrSprConfig = LbrSprConfig()
     synthesis: SynthesisConfig = SynthesisConfig()
-    bayes_cnn: BayesCnnConfig = BayesCnnConfig()
     events: EventsConfig = EventsConfig()
 
     @model_validator(mode="after")

@@ -4,10 +4,10 @@ import av
 import numpy as np
 import pytest
 
-from camsift.archive.clips import export_clip, still
 from camsift.archive.config import ArchiveConfig
 from camsift.archive.discovery import discover
-from camsift.archive.reader import UnreadableError
+from camsift.archive.video.clips import export_clip, still
+from camsift.archive.video.reader import UnreadableError
 from camsift.store.location import Location
 from footage import numbered_image, shown_number, write_video
 

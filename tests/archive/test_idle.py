@@ -10,13 +10,13 @@ import pytest
 
 from camsift.archive.config import ArchiveConfig
 from camsift.archive.discovery import discover
-from camsift.scenes import nuisances
-from camsift.stages.decoding import Source
+from camsift.stages.source import Source
 from camsift.stages.spans import Span
 from camsift.stages.timeline import Reading, timelines
 from camsift.store.location import Location
 from camsift.vision.config import VisionConfig
 from pictures import ground
+from scenes import nuisances
 
 FPS, SECONDS, SIZE = 15, 20, (1920, 1080)
 CROSSING_S = (14.4, 15.4)

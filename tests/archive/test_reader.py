@@ -10,7 +10,7 @@ import pytest
 
 from camsift.archive.config import ArchiveConfig
 from camsift.archive.discovery import discover
-from camsift.archive.reader import Reader, UnreadableError
+from camsift.archive.video.reader import Reader, UnreadableError
 from camsift.store.location import Location
 from footage import (
     SHARED,

@@ -4,7 +4,7 @@ import s3fs
 
 from camsift.archive.config import ArchiveConfig
 from camsift.archive.discovery import discover
-from camsift.archive.reader import Reader
+from camsift.archive.video.reader import Reader
 from camsift.errors import CamsiftError
 from camsift.store.location import Location
 from footage import write_video

@@ -21,7 +21,7 @@ import s3fs
 import typer.main
 import yaml
 
-import camsift.tracking  # noqa: F401  It turns MLflow's telemetry off.
+import camsift.mlflow_log  # noqa: F401  It turns MLflow's telemetry off.
 from camsift import cli
 from camsift.settings import load_settings
 from s3 import TOOLS
@@ -71,7 +71,7 @@ def _end_the_other_process():
     _other_process.cache_clear()
 
 
-def apart(function, *arguments):
+def in_other_process(function, *arguments):
     """Ray reads its settings as it is imported. Here, that would take later tests' Ray off loopback."""
     return _other_process().apply_async(_plainly, [function, *arguments]).get(timeout=120)
 
@@ -85,7 +85,7 @@ def _plainly(function, *arguments):
 
 def parse(words):
     """The options of each command in a line, by the command's name. Nothing is run."""
-    return apart(_parse, words)
+    return in_other_process(_parse, words)
 
 
 def _parse(words):
@@ -295,7 +295,7 @@ class TestKubeRay:
 
     def test_the_settings_list_what_the_autoscaler_can_add(self, tmp_path):
         resource = {"metadata": self.objects["RayCronJob"]["metadata"], "spec": self.cluster}
-        types = apart(autoscalers_node_types, resource)
+        types = in_other_process(autoscalers_node_types, resource)
         (tmp_path / "camsift.toml").write_text(self.objects["ConfigMap"]["data"]["camsift.toml"])
         assert listed_groups(tmp_path / "camsift.toml") == worker_groups(types)
         assert self.cluster["enableInTreeAutoscaling"]
@@ -354,7 +354,7 @@ def validated_with_defaults(given):
 
 @pytest.fixture(scope="module")
 def launcher():
-    return apart(validated_with_defaults, yaml.safe_load((CLUSTER / "aws.yaml").read_text()))
+    return in_other_process(validated_with_defaults, yaml.safe_load((CLUSTER / "aws.yaml").read_text()))
 
 
 class TestAws:

@@ -13,6 +13,7 @@ import torch
 from camsift.store.layout import Store
 from camsift.store.location import Location
 from camsift.store.runs import run_ids
+from mlflow_log.logged import Logged
 from nights import (
     FIRST_NIGHT,
     FIRST_SCENE,
@@ -27,7 +28,6 @@ from nodes import cluster_in
 from processes import needs_proc
 from s3 import download, minio, new_bucket, upload
 from servers import free_ports, mlflow_server
-from tracking.logged import Logged
 
 pytestmark = needs_proc
 slow = pytest.mark.slow
@@ -81,10 +81,10 @@ def test_a_task_a_trainer_and_then_a_node_are_killed_in_one_night(site, night):
     without_classifier(site)
     cluster = night.cluster.start()
     job = night.submit()
-    job.wait_until(lambda: night.has("work/*/sample/*.tries"))
+    job.wait_until(lambda: night.has("work/*/sample/*.attempts"))
     job.wait_until(lambda: cluster.busy(TASK))[0][1].kill()
     job.wait_until(lambda: cluster.busy(TRAINER))[0][1].kill()
-    job.wait_until(lambda: night.has("work/*/scored/*.tries"))
+    job.wait_until(lambda: night.has("work/*/scored/*.attempts"))
     cluster.kill(job.wait_until(lambda: cluster.busy(TASK))[0][0])
     assert cluster.finish(job) == 0, job.output
     night.assert_same_as_embedded()
@@ -95,7 +95,7 @@ def test_a_task_a_trainer_and_then_a_node_are_killed_in_one_night(site, night):
 @slow
 def test_uploaded_code_gives_the_embedded_tables_and_outlasts_an_mlflow_outage(site, night, tmp_path):
     cluster, (port,) = night.cluster.start(), free_ports(1)
-    with (cluster.checkout / "distributed/camsift/stages/score.py").open("a") as source:
+    with (cluster.checkout / "distributed/camsift/stages/measure/shard.py").open("a") as source:
         source.write(f"\nopen({str(tmp_path / 'ran')!r}, 'w').write(__file__)\n")
     tracking = "--tracking-uri", f"http://127.0.0.1:{port}"
     job = night.submit(*tracking, upload=True)
@@ -123,11 +123,11 @@ def test_a_killed_trainer_resumes_from_its_checkpoint(site, night):
     without_classifier(site, ("steps = 20", "steps = 10000"))
     cluster = night.cluster.start()
     job = night.submit()
-    job.wait_until(lambda: night.has("work/*/lbr_spr/*.checkpoints/*"))
+    job.wait_until(lambda: night.has("work/*/detectors/*.checkpoints/*"))
     ((_, trainer),) = cluster.busy(TRAINER)
     trainer.suspend()
     # Only a trainer that reads this checkpoint will know of the extra curve.
-    checkpoint = Location(f"s3://{night.has('work/*/lbr_spr/*.checkpoints/*')[0]}")
+    checkpoint = Location(f"s3://{night.has('work/*/detectors/*.checkpoints/*')[0]}")
     state = safetensors.torch.load(checkpoint.read())
     step, curves = json.loads(state["progress"].numpy().tobytes())
     progress = json.dumps([step, curves | {"resumed": [[step, 1]]}])
@@ -135,8 +135,8 @@ def test_a_killed_trainer_resumes_from_its_checkpoint(site, night):
     checkpoint.write(safetensors.torch.save(state))
     trainer.kill()
     assert cluster.finish(job) == 0, job.output
-    (commit,) = night.has("work/*/lbr_spr/*.json")
-    assert json.loads(night.out.fs.cat_file(commit))["history"]["curves"]["resumed"] == [[step, 1]]
+    (commit,) = night.has("work/*/detectors/*.json")
+    assert json.loads(night.out.fs.cat_file(commit))["history"]["lbr_spr"]["curves"]["resumed"] == [[step, 1]]
     night.assert_same_as_embedded()
 
 
@@ -145,7 +145,7 @@ def test_s3_is_away_for_30_seconds(site, night):
     without_classifier(site)
     cluster = night.cluster.start()
     job = night.submit()
-    job.wait_until(lambda: night.has("work/*/scored/*.tries"))
+    job.wait_until(lambda: night.has("work/*/scored/*.attempts"))
     night.s3.close()
     time.sleep(30)
     assert job.process.poll() is None, job.output
@@ -159,13 +159,13 @@ def test_the_head_is_killed_and_the_job_is_submitted_again(site, night):
     without_classifier(site)
     cluster = night.cluster.start()
     job = night.submit()
-    job.wait_until(lambda: night.has("work/*/scored/*.tries"))
-    trained = [night.out.fs.info(path) for path in night.has("work/*/lbr_spr/*.json")]
+    job.wait_until(lambda: night.has("work/*/scored/*.attempts"))
+    trained = [night.out.fs.info(path) for path in night.has("work/*/detectors/*.json")]
     cluster.kill(cluster.head)
     cluster.start()
     job = night.submit()
     assert cluster.finish(job) == 0, job.output
-    assert [night.out.fs.info(path) for path in night.has("work/*/lbr_spr/*.json")] == trained
+    assert [night.out.fs.info(path) for path in night.has("work/*/detectors/*.json")] == trained
     night.assert_same_as_embedded()
 
 
@@ -190,8 +190,8 @@ def test_cameras_share_a_gpu_and_tasks_are_shown_none(site, tmp_path):
     shutil.rmtree(site.out)
     record(site.archive, frames_of(*FIRST_SCENE), FIRST_NIGHT, "lane")
     with cluster_in(tmp_path) as cluster:
-        for stage in ("score", "train"):
-            with (cluster.checkout / f"distributed/camsift/stages/{stage}.py").open("a") as source:
+        for stage, module in {"score": "measure/shard", "train": "learn/train"}.items():
+            with (cluster.checkout / f"distributed/camsift/stages/{module}.py").open("a") as source:
                 source.write(TELL_PLACE.format(stage=stage, folder=str(tmp_path)))
         cluster.start(1).add_worker(cpus=2, gpus=1)
         job = cluster.submit(site.archive, "--out", site.out, "--config", site.config, upload=True)
@@ -227,9 +227,10 @@ def test_training_waits_for_a_node_that_an_autoscaler_can_add_and_holds_up_no_sc
         job.wait_until(lambda: len(list(site.out.glob("work/*lane/sample/*.json"))) == 6)
         job.wait_until(lambda: new in {row["file"] for row in site.rows("coverage")})
         time.sleep(5)
-        assert not list(site.out.glob("work/*lane/lbr_spr/*"))
+        assert not list(site.out.glob(trained := "work/*lane/detectors/*"))
         cluster.add_worker(gpus=1)
         assert cluster.finish(job) == 0, job.output
+    assert list(site.out.glob(trained))
     assert sum(row["camera"] == "lane" for row in site.rows("frames")) == 600
 
 
@@ -238,7 +239,8 @@ def test_training_waits_for_a_node_that_an_autoscaler_can_add_and_holds_up_no_sc
 def test_a_folder_that_a_node_does_not_share_is_refused_before_any_work(site, tmp_path, hidden):
     record(site.archive, frames_of(*FIRST_SCENE)[:100], SECOND_NIGHT)
     before, folder = tables(site.out), getattr(site, hidden)
-    apart = [
+    work = set(site.out.glob("work/**/*.*"))
+    hiding = [
         "unshare",
         "--mount",
         "--map-root-user",
@@ -248,8 +250,8 @@ def test_a_folder_that_a_node_does_not_share_is_refused_before_any_work(site, tm
         folder,
     ]
     with cluster_in(tmp_path) as cluster:
-        cluster.start(1).add_worker(within=apart)
+        cluster.start(1).add_worker(within=hiding)
         job = cluster.submit(site.archive, "--out", site.out, "--config", site.config)
         assert cluster.finish(job) != 0
     assert f"{folder}. Give an s3:// address" in job.output
-    assert (tables(site.out), list(site.out.glob("work/*/scored/*"))) == (before, [])
+    assert (tables(site.out), set(site.out.glob("work/**/*.*"))) == (before, work)

@@ -77,6 +77,7 @@ def test_an_installation_outside_the_checkout_runs_the_main_job(site, first_nigh
     subprocess.run([*pip, "--python", venv / "bin/python", "install", "--no-deps", target], check=True)
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     shutil.rmtree(site.out)
+    assert not list(packages.rglob("scenes"))
     assert "could not" not in score(site, program=venv / "bin/camsift")
     assert list(packages.glob("camsift/vision/__pycache__/*.nbi"))
     assert tables(site.out) == tables(first_night.out)

@@ -10,7 +10,7 @@ from camsift.detectors.bayes_cnn.inputs import WHERE
 from camsift.detectors.bayes_cnn.network import Classifier
 from camsift.detectors.bayes_cnn.training import train_classifier
 from camsift.learning.loop import Session, weights_of
-from lessons import street
+from examples import street
 
 
 @pytest.fixture(scope="module")

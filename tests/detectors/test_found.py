@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from camsift.scenes.video import write_video
 from nights import NO_CLASSIFIER, Site
 from pictures import FPS, WIDTH, with_figures
+from scenes.video import write_video
 
 
 def test_an_object_that_only_looks_wrong_is_found_by_lbr_spr_and_not_by_place(tmp_path):

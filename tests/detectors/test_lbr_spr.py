@@ -8,7 +8,7 @@ from camsift.detectors.lbr_spr.network import Autoencoders
 from camsift.detectors.lbr_spr.paradigms import judged_frames, shown_frames
 from camsift.detectors.lbr_spr.training import train_autoencoders
 from camsift.learning.loop import Session, weights_of
-from lessons import COUNT, ODD, cubes_of
+from examples import COUNT, ODD, cubes_of
 
 SMALL = {"channels": 8, "code_size": 4, "textures": 4, "steps": 60, "batch_size": 32, "shrink_rate": 0.1}
 

@@ -1,10 +1,17 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from camsift.detectors.lbr_spr.config import LbrSprConfig
+from camsift.detectors.lbr_spr.network import LOSSES
+from camsift.detectors.model import Sightings
 from camsift.detectors.normal import Normal
 from camsift.detectors.place.lingering import lingering
+from camsift.detectors.place.maps import PlaceMaps
 from camsift.detectors.place.model import PlaceModel
+from camsift.judging.conditions import Views
+from camsift.vision.views import GLANCE
 from pictures import HEIGHT, WIDTH, walkers
 
 
@@ -18,8 +25,17 @@ def learned(*others):
     ]
     cars = [(start_s, 10, 65, 60, 0, 3.5, 900) for start_s in range(0, 600, 50)]
     movers = walkers(*people, *cars, *others)
-    losses = random.normal(1, 0.05, (len(movers), 3)).astype(np.float32)
-    return Normal.calibrated(PlaceModel.fit(movers, WIDTH, HEIGHT), movers, losses)
+    place = PlaceModel([PlaceMaps.fit(movers, WIDTH, HEIGHT)])
+    losses = dict(zip(LOSSES, random.normal(1, 0.05, (3, len(movers))), strict=True))
+    return place, Normal.calibrated(movers, measured(place, movers) | losses)
+
+
+def measured(place, movers):
+    glances = np.zeros(1, GLANCE)
+    sightings = Sightings(
+        movers, np.zeros(len(movers), int), glances, np.zeros(1, int), Views(glances), (WIDTH, HEIGHT)
+    )
+    return place.measure(sightings, 0, np.zeros((len(movers), 0)))
 
 
 @pytest.fixture(scope="module")
@@ -27,12 +43,14 @@ def normal():
     return learned()
 
 
-def verdict(normal, path, **third):
-    movers = walkers(path)
-    third = {
-        name: np.full(len(movers), value) if name == "suspicion" else value for name, value in third.items()
-    }
-    verdicts = normal.judge(movers, np.ones((len(movers), 3), np.float32), LbrSprConfig(), **third)
+def verdict(normal, path, suspicion=None, trust=0.0, contrast=0.0):
+    (place, normal), movers = normal, walkers(path)
+    models = {"place": place, "lbr_spr": SimpleNamespace(config=LbrSprConfig())}
+    values = dict.fromkeys(LOSSES, 1.0) | {"contrast": contrast}
+    if suspicion:
+        models["bayes_cnn"], values["misplaced"] = SimpleNamespace(trust=trust), suspicion
+    others = {name: np.full(len(movers), value) for name, value in values.items()}
+    verdicts = normal.judge(movers, measured(place, movers) | others, models)
     peak = verdicts.scores["fused"].argmax()
     return verdicts.scores["fused"][peak], verdicts.cue[peak], verdicts.measure[peak]
 
@@ -82,7 +100,7 @@ def test_a_solid_thing_is_large_and_a_group_of_the_same_area_is_not(normal):
     def size_of(radius):
         movers = walkers((0, 10, 40, 15, 0, 10, 1000))
         movers.objects["radius"] = radius
-        return np.median(normal.place.measure(movers)["size"])
+        return np.median(normal[0].maps[0].measure(movers)["size"])
 
     assert size_of(np.sqrt(1000) / 3) == pytest.approx(5, rel=0.1)
     assert size_of(np.sqrt(200) / 3) < 1.6

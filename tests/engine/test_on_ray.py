@@ -59,11 +59,14 @@ def commits(site):
 def test_the_command_is_killed_while_it_trains_and_then_finishes(site, first_night, score):
     shutil.rmtree(site.out)
     with score() as run:
-        run.wait_until(lambda: any(site.out.glob("work/*/lbr_spr/*.json")))
+        run.wait_until(lambda: any(site.out.glob("work/*/detectors/*.json")))
         run.process.kill()
         assert run.finish() == -signal.SIGKILL
         assert len(run.seen) > 4
     sampled = commits(site)
+    assert len(sampled) == 6
+    (log,) = site.out.glob("runs/*.log")
+    assert "Camera gate: Sampling, 6 job(s), took" in log.read_text()
 
     with score() as run:
         assert run.finish() == 0, run.output
@@ -83,6 +86,7 @@ def test_a_file_that_kills_its_worker_is_the_only_one_lost(site, score, tmp_path
     coverage = {row["file"]: (row["status"], row["frames"]) for row in site.rows("coverage")}
     assert (coverage[sound], coverage[fatal]) == (("ok", 100), ("failed", 0))
     assert f"{fatal}: It crashes the decoder" in run.output
+    assert f"Log:     {max(site.out.glob('runs/*.log'))}" in run.output
 
 
 @pytest.mark.skipif(os.cpu_count() < 2, reason="two workers need two cores")
@@ -103,7 +107,7 @@ def test_two_workers_train_one_model_together(site, first_night, score):
     ("stop", "options", "under_way"),
     [
         (lambda pid: os.killpg(pid, signal.SIGINT), ["--retrain"], "camsift-*/*/.validate_storage_marker"),
-        (lambda pid: os.kill(pid, signal.SIGTERM), [], "work/*/scored/*.attempt"),
+        (lambda pid: os.kill(pid, signal.SIGTERM), [], "work/*/scored/*.attempts"),
     ],
     ids=["Ctrl-C in training", "SIGTERM in scoring"],
 )
@@ -115,6 +119,7 @@ def test_a_stopped_run_says_so_and_leaves_no_process(site, score, ray_folder, st
         assert run.finish() == 130, run.output
     assert run.output.endswith("camsift: Stopped. The same command goes on from here.\n")
     assert "Traceback" not in run.output
+    assert "worker died" not in run.output
 
 
 def test_the_ray_job_scores_a_bucket_with_keys_from_the_users_home(site, s3_bucket, ray_folder, tmp_path):
@@ -149,6 +154,7 @@ def test_the_ray_job_scores_a_bucket_with_keys_from_the_users_home(site, s3_buck
     out = download(f"{s3_bucket}/out", tmp_path / "out")
     site.score(NO_CLASSIFIER)
     assert tables(out, OF_THE_COPY) == tables(site.out, OF_THE_COPY)
+    assert "The exit status is 0." in next(out.glob("runs/*.log")).read_text()
     assert rows(out, "cubes") == site.rows("cubes")
     (database,) = home.glob(".local/share/camsift/*/mlflow.db")
     assert str(database) in job.output

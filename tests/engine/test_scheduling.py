@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 
 from camsift.engine.capacity import Capacity
-from camsift.engine.desk import Desk
 from camsift.engine.flows import Flows, Step
-from camsift.engine.waves import Backlog
+from camsift.engine.ray_data import Backlog
+from camsift.engine.training_queue import TrainingQueue
 from camsift.errors import CamsiftError, UsageError
 from camsift.settings import RunConfig
 from camsift.store.commits import Output
@@ -53,7 +53,7 @@ def flow(folder, name, log, *steps):
     for kind, count in steps:
         outputs = [Output(Location.parse(folder), f"{name}{kind[0]}{n}") for n in range(count)]
         try:
-            yield Step(kind, "", [SimpleNamespace(output=output) for output in outputs], kind)
+            yield Step(kind, [SimpleNamespace(output=output, describe=str) for output in outputs], kind)
         except CamsiftError as error:
             log.append(f"{name}: {error}")
             return
@@ -79,8 +79,8 @@ def test_scoring_goes_round_the_cameras_and_takes_turns_with_learning(tmp_path):
         ("c", "learning", 1),
         ("d", "scoring", 2),
     ]:
-        for ticket in running.start(flow(tmp_path, name, [], (kind, count))):
-            backlog.add(ticket)
+        for pending in running.start(flow(tmp_path, name, [], (kind, count))):
+            backlog.add(pending)
     order = [backlog.take().job.output.key for _ in range(len(backlog))]
     assert order == ["as0", "bl0", "ds0", "bl1", "as1", "cl0", "ds1", "as2", "as3"]
 
@@ -88,17 +88,20 @@ def test_scoring_goes_round_the_cameras_and_takes_turns_with_learning(tmp_path):
 def test_a_cameras_synthesis_goes_before_the_sampling_of_later_ones(tmp_path):
     running, backlog = Flows(lambda *_: None), Backlog()
     (sample,) = running.start(flow(tmp_path, "a", [], ("learning", 1), ("learning", 1)))
-    for ticket in running.start(flow(tmp_path, "b", [], ("learning", 3))) + running.end(sample, None):
-        backlog.add(ticket)
+    for pending in running.start(flow(tmp_path, "b", [], ("learning", 3))) + running.end(sample, None):
+        backlog.add(pending)
     assert backlog.take().job.output.key == "al0"
 
 
-def test_a_restarted_trainer_gets_its_job_again_until_that_has_killed_it_too_often():
-    desk = Desk(2, death := CamsiftError("died"))
-    desk.exchange({0: (1, b"later"), 1: (0, b"fatal"), 2: (2, b"last")}, set())
-    assert [desk.take("a") for _ in range(3)] == [b"fatal", b"fatal", b"later"]
-    desk.finish("a", None)
-    assert desk.exchange({}, {"a"}) == ([(1, death), (0, None)], 1, {"a"})
-    assert desk.take("a") is None
-    desk.abandon("never started", error := CamsiftError("no NCCL"))
-    assert desk.exchange({}, set())[:2] == ([(2, error)], 0)
+def test_a_restarted_trainer_gets_its_job_again_until_that_has_ended():
+    queue = TrainingQueue()
+    queue.exchange({0: (1, b"later"), 1: (0, b"fatal"), 2: (2, b"last")}, set())
+    assert [queue.take("a") for _ in range(2)] == [b"fatal", b"fatal"]
+    queue.finish("a", death := CamsiftError("died"))
+    queue.finish("a", CamsiftError("Its other rank saw that too."))
+    assert queue.take("a") == b"later"
+    queue.finish("a", None)
+    assert queue.exchange({}, {"a"}) == ([(1, death), (0, None)], 1, {"a"})
+    assert queue.take("a") is None
+    queue.abandon("never started", error := CamsiftError("no NCCL"))
+    assert queue.exchange({}, set())[:2] == ([(2, error)], 0)

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pyarrow as pa
 
-from camsift.stages.publish import publish
-from camsift.stages.publish_scope import night_of
+from camsift.stages.publish.report import publish
+from camsift.stages.publish.scope import night_of
 from camsift.store.commits import key_of
 from camsift.store.layout import Store
 from camsift.store.ledger import Coverage, read_ledger, revise

@@ -7,9 +7,9 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from camsift.evaluation.marks import read_marks
-from camsift.stages.publish_marks import enter_marks
-from camsift.stages.publish_shelf import Shelf
+from camsift.labels.marks import read_marks
+from camsift.stages.publish.folder import ReportFolder
+from camsift.stages.publish.marks import enter_marks
 from report.stored import DAY_S, Stored, box_at
 
 SCRIPT, FORMULA = "<script>alert(1)</script><img src=x onerror=alert(2)>", "=1+1"
@@ -191,14 +191,14 @@ def test_nights_link_to_each_other_and_a_quiet_one_says_how_much_was_seen(stored
 
 
 def test_200_cameras_and_5000_events_open_at_once(night, stored, visit):
-    report = Shelf(night.store).read()
+    report = ReportFolder(night.store).read()
     camera, event = report.cameras[0], report.events[0]
     report.cameras = [camera.model_copy(update={"name": f"camera {n}"}) for n in range(200)]
     report.events = [
         event.model_copy(update={"id": f"e{n}", "camera": f"camera {n % 200}"}) for n in range(5000)
     ]
     shutil.copytree(night.report / "media", stored.report / "media")
-    Shelf(stored.store).show(report)
+    ReportFolder(stored.store).show(report)
     page, seconds = visit(stored.report), []
     for _ in range(3):  # The best of three, since other work may be sharing the machine.
         started = time.monotonic()

@@ -7,16 +7,16 @@ import av
 import cv2
 import numpy as np
 import pytest
+from camsift.stages.publish_apart import apart
 
 from camsift.errors import CamsiftError
 from camsift.report.troubles import silence, troubles_of
-from camsift.stages import publish as publishing
 from camsift.stages.prune import prune_reports
-from camsift.stages.publish import publish
-from camsift.stages.publish_apart import apart
-from camsift.stages.publish_scope import night_of
-from camsift.stages.publish_shelf import Shelf
-from camsift.workflows import present as presenting
+from camsift.stages.publish import report as publishing
+from camsift.stages.publish.folder import ReportFolder
+from camsift.stages.publish.report import publish
+from camsift.stages.publish.scope import night_of
+from camsift.workflows import publish_run as presenting
 from footage import numbered_image, shown_number
 from report.stored import DAY_S, EVENING, Stored, box_at, quiet
 
@@ -190,7 +190,7 @@ def test_a_night_shows_its_own_footage_and_who_has_gone_silent(stored):
     assert (trouble.camera, trouble.level) == ("yard", "grave")
     assert "Sat 14 Jun 2025, 22:00" in trouble.text
     assert silence(second) == ["No new footage from yard, which recorded before."]
-    assert [event.id for event in Shelf(stored.store).read(first.night).events] == [old]
+    assert [event.id for event in ReportFolder(stored.store).read(first.night).events] == [old]
 
 
 @pytest.mark.parametrize(("run_h", "span_h", "is_short"), [(33, 1, True), (33, 7, False), (9.5, 0.2, False)])
@@ -245,7 +245,7 @@ def test_a_failed_report_replaces_the_last_one_and_the_run_is_still_logged(store
     stored.record("gate", DAY_S)
     stored.store.camera("gate").table("events").write(b"not Parquet")
     monkeypatch.setattr(presenting, "log_runs", lambda *_: ["logged"])
-    outcome = presenting.present(stored.store, stored.run(30), None, quiet)
+    outcome = presenting.publish_run(stored.store, stored.run(30), None, quiet)
     assert "The report could not be written" in outcome.warnings[0]
     assert (outcome.warnings[1:], outcome.exit_status) == (["logged"], 0)
     page = outcome.report.read().decode()
@@ -278,9 +278,9 @@ def test_archive_and_report_on_s3(tmp_path, s3_bucket):
     (archive / "gate/000000.mp4").write((stored.archive / "gate/000000.mp4").read_bytes())
     shutil.rmtree(stored.archive)
     published = publish(stored.store, night_of(stored.store, stored.run(archive=archive.url)), quiet)
-    shelf, (event,) = Shelf(stored.store), published.report.events
-    (tmp_path / "clip.mp4").write_bytes((shelf.media / event.clip.name).read())
+    report_folder, (event,) = ReportFolder(stored.store), published.report.events
+    (tmp_path / "clip.mp4").write_bytes((report_folder.media / event.clip.name).read())
     assert numbers_in(tmp_path / "clip.mp4") == list(range(20, 80))
-    assert event.id in shelf.page.read().decode()
+    assert event.id in report_folder.page.read().decode()
     assert prune_reports(stored.store, EVENING + timedelta(days=9)) == 0
-    assert (shelf.media / event.thumbnail).exists()
+    assert (report_folder.media / event.thumbnail).exists()

@@ -1,10 +1,10 @@
 import pytest
 
 from camsift.errors import CamsiftError, UsageError
-from camsift.evaluation.marks import Tally, read_marks
-from camsift.stages.publish_shelf import Shelf
+from camsift.labels.marks import Tally, read_marks
+from camsift.stages.publish.folder import ReportFolder
 from camsift.store.lock import exclusive
-from camsift.workflows import review
+from camsift.workflows import rebuild_report as review
 from report.stored import DAY_S, quiet
 
 
@@ -43,11 +43,11 @@ def three_nights(stored):
     ],
 )
 def test_any_range_of_local_time(stored, three_nights, rebuild, since, until, shown, judged_s):
-    assert rebuild(since, until).page == Shelf(stored.store).page
-    report = Shelf(stored.store).read()
+    assert rebuild(since, until).page == ReportFolder(stored.store).page
+    report = ReportFolder(stored.store).read()
     assert [event.id for event in report.events] == [three_nights[index] for index in shown]
     assert report.cameras[0].judged_s == pytest.approx(judged_s)
-    assert len(Shelf(stored.store).nights()) == 3
+    assert len(ReportFolder(stored.store).nights()) == 3
 
 
 def test_footage_without_times_counts_by_when_it_was_scored(stored, rebuild):
@@ -56,7 +56,7 @@ def test_footage_without_times_counts_by_when_it_was_scored(stored, rebuild):
     later = stored.event(stored.record("gate", 10, timed=False), 1)
     stored.run(30)
     rebuild("2025-06-16")
-    assert [event.id for event in Shelf(stored.store).read().events] == [later]
+    assert [event.id for event in ReportFolder(stored.store).read().events] == [later]
 
 
 def test_clips_come_from_where_the_archive_is_now(stored, rebuild):
@@ -64,9 +64,9 @@ def test_clips_come_from_where_the_archive_is_now(stored, rebuild):
     stored.run()
     moved = stored.archive.rename(stored.archive.with_name("moved"))
     rebuild()
-    assert Shelf(stored.store).read().events[0].clip is None
+    assert ReportFolder(stored.store).read().events[0].clip is None
     rebuild(archive=str(moved))
-    assert Shelf(stored.store).read().events[0].clip
+    assert ReportFolder(stored.store).read().events[0].clip
 
 
 def test_precision_counts_only_what_was_reviewed(stored, three_nights, rebuild):
@@ -75,14 +75,18 @@ def test_precision_counts_only_what_was_reviewed(stored, three_nights, rebuild):
     rebuilt = rebuild(marks=f"event_id,mark\n{a},real\n{b},false\n{c},real\n{e},real\n{f},\n1.2E+15,false\n")
     assert (rebuilt.precision, rebuilt.reviewed) == (0.75, 4)
     assert "1 mark(s) are on no event" in rebuilt.warnings[0]
-    shelf = Shelf(stored.store)
-    nights = sorted(shelf.nights())
-    assert [shelf.tallies()[night]["gate"] for night in nights] == [Tally(1, 1), Tally(1, 0), Tally(1, 0)]
-    assert [event.mark for event in shelf.read().events] == ["real", None]
-    assert [event.mark for event in shelf.read(nights[0]).events] == ["real", "false"]
+    report_folder = ReportFolder(stored.store)
+    nights = sorted(report_folder.nights())
+    assert [report_folder.tallies()[night]["gate"] for night in nights] == [
+        Tally(1, 1),
+        Tally(1, 0),
+        Tally(1, 0),
+    ]
+    assert [event.mark for event in report_folder.read().events] == ["real", None]
+    assert [event.mark for event in report_folder.read(nights[0]).events] == ["real", "false"]
 
     rebuild(marks=f"event_id,mark\n{a},unreviewed\n{f},false\n")
-    assert [event.mark for event in shelf.read(nights[0]).events] == [None, "false"]
+    assert [event.mark for event in report_folder.read(nights[0]).events] == [None, "false"]
     assert rebuild().precision == 0.5
 
 

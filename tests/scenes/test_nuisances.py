@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from camsift.scenes import nuisances
+from scenes import nuisances
 
 FPS = 2
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from camsift.scenes.junction import junction
-from camsift.scenes.plaza import KINDS, plaza
+from scenes.junction import junction
+from scenes.plaza import KINDS, plaza
 
 SIZE = (320, 180)
 

@@ -1,7 +1,7 @@
 import av
 import numpy as np
 
-from camsift.scenes.video import write_labels, write_video
+from scenes.video import write_labels, write_video
 
 
 def test_video_keeps_colour_and_time_with_a_keyframe_every_two_seconds(tmp_path):

@@ -6,7 +6,8 @@ import pytest
 
 from camsift.archive.config import ArchiveConfig
 from camsift.archive.discovery import discover
-from camsift.stages.decoding import DELETED, Decoded, Source, Unreadable, decode
+from camsift.stages.decoding import DELETED, Decoded, Unreadable, decode
+from camsift.stages.source import Source
 from camsift.stages.spans import Span
 from camsift.store.location import Location
 from camsift.vision.config import VisionConfig
@@ -21,9 +22,9 @@ def video(tmp_path):
     return Source(archive.root, config, VisionConfig(size_px=128), isolated=True), archive.recordings[0]
 
 
-def test_a_process_apart_gives_the_same_frames(video):
+def test_a_subprocess_gives_the_same_frames(video):
     source, recording = video
-    apart, here = (
+    isolated, here = (
         [
             item
             for item in decode(replace(source, isolated=isolated), recording, Span())
@@ -32,7 +33,7 @@ def test_a_process_apart_gives_the_same_frames(video):
         for isolated in (True, False)
     )
     assert [item.index for item in here if item.planes is not None] == list(range(0, 30, 3))
-    for theirs, ours in zip(apart, here, strict=True):
+    for theirs, ours in zip(isolated, here, strict=True):
         assert np.array_equal(theirs.planes, ours.planes)
 
 
@@ -40,14 +41,14 @@ def test_a_crash_is_the_files_fault(video, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", deadly_path(tmp_path / "hook", crashes=["a.mp4"]))
     (fault,) = decode(*video, Span())
     assert "crashes the decoder" in fault.cause
-    assert not fault.may_pass
+    assert not fault.is_transient
 
 
 def test_a_hang_is_ended_and_tried_again_another_night(video, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", deadly_path(tmp_path / "hook", hangs=["a.mp4"]))
     source, recording = video
     assert list(decode(replace(source, stall_s=1), recording, Span())) == [
-        Unreadable("Decoding it stalled for 1 s.", may_pass=True)
+        Unreadable("Decoding it stalled for 1 s.", is_transient=True)
     ]
 
 
@@ -61,4 +62,4 @@ def test_slow_detectors_are_not_taken_for_a_stalled_decoder(video):
 
 def test_a_file_that_has_just_been_deleted_is_no_error(video, tmp_path):
     (tmp_path / "gate" / "a.mp4").unlink()
-    assert list(decode(*video, Span())) == [Unreadable(DELETED, may_pass=True)]
+    assert list(decode(*video, Span())) == [Unreadable(DELETED, is_transient=True)]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from camsift.archive.recording import Recording
 from camsift.settings import CameraSettings, SampleConfig
-from camsift.stages.choose_sample import choose_sample
-from camsift.stages.plan import LEAD_IN_S, shards_of
+from camsift.stages.learn.choose_sample import choose_sample
+from camsift.stages.measure.plan import LEAD_IN_S, shards_of
 
 START = datetime(2025, 6, 14, tzinfo=UTC)
 SHARD_S = 300
@@ -37,7 +37,7 @@ def test_every_moment_of_what_is_due_is_owned_once_and_nothing_else_is(camera, r
     due = [recording for recording in everything if random.random() < 0.7]
     owned = {}
     for shard in shards_of(due, everything, durations_s, SHARD_S):
-        positions = [everything.index(recording) for recording, _ in shard.pieces]
+        positions = [everything.index(recording) for recording, _ in shard.spans]
         assert all(later - earlier in (0, 1) for earlier, later in pairwise(positions))
         for recording, span in shard.owned:
             owned.setdefault(recording, []).append(span)
@@ -65,7 +65,7 @@ def test_a_shard_of_short_files_warms_up_on_those_before_it():
     files = [Recording("gate", f"{n}.mp4", 1, "1", START + timedelta(seconds=10 * n)) for n in range(90)]
     _, middle, _ = shards_of(files, files, {}, SHARD_S)
     first = 30 - int(LEAD_IN_S / 10)
-    assert [recording for recording, _ in middle.pieces] == files[first:61]
+    assert [recording for recording, _ in middle.spans] == files[first:61]
     assert [recording for recording, _ in middle.owned] == files[30:60]
 
 

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
+from camsift.judging.movers import Movers
 from camsift.learning.loop import Session
-from camsift.scoring.movers import Movers
 from camsift.synthesis.config import SegmenterConfig, SynthesisConfig
 from camsift.synthesis.generation import Synthesizer
 from camsift.synthesis.ground import Ground

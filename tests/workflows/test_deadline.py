@@ -3,11 +3,13 @@ from datetime import UTC, datetime, time
 import pytest
 
 from camsift.deadline import OutOfTimeError, parse_deadline, stopping_at
-from camsift.engine.tasks import Order, carry_out
+from camsift.engine.tasks import Task, run_task
 from camsift.errors import UsageError
 from camsift.report.troubles import silence, troubles_of
-from camsift.stages.publish import publish
-from camsift.stages.publish_scope import night_of
+from camsift.stages.learn.jobs import DetectorsJob
+from camsift.stages.measure.jobs import ShardJob
+from camsift.stages.publish.report import publish
+from camsift.stages.publish.scope import night_of
 from camsift.store.layout import Store
 from camsift.store.location import Location
 from nights import FIRST_SCENE, NO_CLASSIFIER, SECOND_NIGHT, DirectEngine, frames_of, record, tables
@@ -46,9 +48,9 @@ class Late(DirectEngine):
         super().__init__()
         self._shards = shards
 
-    def run(self, stage, job):
+    def run(self, job):
         is_late = sum(hasattr(job, "shard") for job in self.jobs) > self._shards
-        return carry_out(Order(stage, job, 0)) if is_late else super().run(stage, job)
+        return run_task(Task(job, stop_at=0)) if is_late else super().run(job)
 
 
 def report_of(site, night):
@@ -61,7 +63,7 @@ def report_of(site, night):
 def test_what_is_left_is_told_and_the_next_run_makes_it_whole(
     site, tmp_path, monkeypatch, file_s, shards, left
 ):
-    monkeypatch.setattr("camsift.stages.plan.LARGE_BYTES", 0)
+    monkeypatch.setattr("camsift.stages.measure.plan.LARGE_BYTES", 0)
     record(site.archive, frames_of(*FIRST_SCENE), SECOND_NIGHT, file_s=file_s)
     unbroken = site.copy_to(tmp_path / "unbroken")
     night = site.score(engine=Late(shards))
@@ -96,7 +98,6 @@ def test_a_retraining_that_the_deadline_cut_short_is_done_by_a_plain_run(site, f
 
 def test_training_and_scoring_stop_in_their_midst(site, first_night, monkeypatch):
     monkeypatch.setattr("camsift.engine.tasks.check_time", lambda: None)
-    for job in {job.output.folder.name: job for job in first_night.night.jobs}.values():
-        if job.output.folder.name in ("lbr_spr", "scored"):
-            stage = "score:score_shard" if hasattr(job, "shard") else "train:train"
-            assert isinstance(carry_out(Order(f"camsift.stages.{stage}", job, 0)), OutOfTimeError)
+    for kind in (DetectorsJob, ShardJob):
+        job = next(job for job in first_night.night.jobs if isinstance(job, kind))
+        assert isinstance(run_task(Task(job, stop_at=0)), OutOfTimeError)

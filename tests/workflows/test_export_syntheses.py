@@ -7,10 +7,10 @@ import pytest
 
 from camsift import api
 from camsift.errors import UsageError
-from camsift.scenes.video import write_video
 from camsift.workflows import export_syntheses
 from nights import DirectEngine, Site
 from pictures import FPS, HEIGHT, WIDTH, with_figures
+from scenes.video import write_video
 
 
 def export(site, count):

@@ -10,8 +10,7 @@ from unittest.mock import patch
 import pytest
 
 from camsift.errors import CamsiftError, describe
-from camsift.scenes.nuisances import moved
-from camsift.scenes.video import write_video
+from camsift.stages.measure.jobs import ShardJob
 from camsift.store.location import Location
 from nights import (
     FIRST_SCENE,
@@ -25,6 +24,8 @@ from nights import (
     record,
     tables,
 )
+from scenes.nuisances import moved
+from scenes.video import write_video
 
 
 @contextmanager
@@ -46,12 +47,12 @@ class Replaying(DirectEngine):
         super().__init__()
         self._known = known
 
-    def run(self, stage, job):
+    def run(self, job):
         if job.output.key not in self._known:
             writes = []
             with before_each("write", lambda location, data: writes.append((location, data))):
-                assert super().run(stage, job) is None
-            self._known[job.output.key] = [write for write in writes if not write[0].url.endswith("attempt")]
+                assert super().run(job) is None
+            self._known[job.output.key] = [write for write in writes if not write[0].url.endswith("attempts")]
             return None
         try:
             for location, data in self._known[job.output.key]:
@@ -62,7 +63,7 @@ class Replaying(DirectEngine):
 
 
 def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".log"}
 
 
 def restore(folder, files):
@@ -102,12 +103,12 @@ def new_view(site):
 
 @pytest.mark.parametrize("arrange", [first_run, busy_night, retraining, new_setting, new_view])
 def test_a_run_killed_at_any_moment_is_finished_by_the_same_command(site, arrange, monkeypatch):
-    monkeypatch.setattr("camsift.workflows.needs.LEAST_NEW_VIEW_S", 25)
+    monkeypatch.setattr("camsift.workflows.retraining.LEAST_NEW_VIEW_S", 25)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     options, known, moments = arrange(site), {}, []
 
     def remember(*_):
-        files = {path: data for path, data in snapshot(site.out).items() if path.suffix != ".attempt"}
+        files = {path: data for path, data in snapshot(site.out).items() if path.suffix != ".attempts"}
         if not moments or files != moments[-1][0]:
             moments.append((files, [job.output for job in unbroken.jobs]))
 
@@ -122,7 +123,9 @@ def test_a_run_killed_at_any_moment_is_finished_by_the_same_command(site, arrang
         assert night.run.exit_status == 0, number
         assert tables(site.out) == expected, number
         assert not {job.output for job in night.jobs} & set(begun[:-1]), number
-        assert not list(site.out.glob("work/*/scored/*")), number
+        leftovers = [job.output.folder.names() for job in unbroken.jobs if isinstance(job, ShardJob)]
+        assert leftovers, number
+        assert not any(leftovers), number
 
 
 def test_what_a_killed_run_scored_is_reported_by_the_next(site):
@@ -175,11 +178,11 @@ def test_a_second_run_is_turned_away_and_touches_nothing(site):
     record(site.archive, frames_of(*SECOND_SCENE), SECOND_NIGHT)
 
     class Rival(DirectEngine):
-        def run(self, stage, job):
+        def run(self, job):
             before = snapshot(site.out)
             with pytest.raises(CamsiftError, match="Another camsift run"):
                 site.score(retrain=True)
             assert snapshot(site.out) == before
-            return super().run(stage, job)
+            return super().run(job)
 
     assert site.score(engine=Rival()).camera["gate"].new_files == 2

@@ -6,12 +6,12 @@ from datetime import timedelta
 import pytest
 
 from camsift.errors import UsageError
-from camsift.scenes.nuisances import infrared, moved
 from nights import FIRST_SCENE, FPS, SECOND_NIGHT, SECOND_SCENE, frames_of, record, tables
+from scenes.nuisances import infrared, moved
 
 THIRD_NIGHT = SECOND_NIGHT + timedelta(days=1)
 AGED = {"retrain_after_days": 1e-9}
-LEARNING = {"sample", "lbr_spr", "segmenter", "synthesis", "bayes_cnn"}
+LEARNING = {"sample", "detectors", "segmenter", "synthesis", "classifiers"}
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def old_model(first_night):
 
 @pytest.fixture(autouse=True)
 def _short_new_views(monkeypatch):
-    monkeypatch.setattr("camsift.workflows.needs.LEAST_NEW_VIEW_S", 25)
+    monkeypatch.setattr("camsift.workflows.retraining.LEAST_NEW_VIEW_S", 25)
 
 
 def models(site):
@@ -37,9 +37,9 @@ def models(site):
         ({"events": {"join_s": 1}, "retrain_after_days": 5, "run": {"shard_s": 10}}, set()),
         ({"lbr_spr": {"appearance_weight": 0.123}}, {"scored"}),
         ({"bayes_cnn": {"enabled": False}}, {"scored"}),
-        ({"bayes_cnn": {"first_steps": 11}}, {"bayes_cnn", "scored"}),
-        ({"synthesis": {"count": 380}}, {"synthesis", "bayes_cnn", "scored"}),
-        ({"lbr_spr": {"steps": 21}}, {"lbr_spr", "synthesis", "bayes_cnn", "scored"}),
+        ({"bayes_cnn": {"first_steps": 11}}, {"classifiers", "scored"}),
+        ({"synthesis": {"count": 380}}, {"synthesis", "classifiers", "scored"}),
+        ({"lbr_spr": {"steps": 21}}, {"detectors", "synthesis", "classifiers", "scored"}),
         ({"cameras": {"gate": {"seed": 1}}}, {*LEARNING, "scored"}),
     ],
 )

@@ -8,8 +8,6 @@ import duckdb
 import pytest
 
 from camsift.errors import CamsiftError, UsageError
-from camsift.scenes.video import write_video
-from camsift.scenes.yard import yard
 from camsift.store.commits import write_json
 from camsift.store.layout import FORMAT, MARKER
 from camsift.store.location import Location
@@ -31,6 +29,8 @@ from nights import (
     scene,
     tables,
 )
+from scenes.video import write_video
+from scenes.yard import yard
 
 
 def anomalies(site):
@@ -101,9 +101,9 @@ def test_a_file_that_is_deleted_while_it_is_scored_again_keeps_its_results(site,
     doomed = first_night.files[1]
 
     class Recorder(DirectEngine):
-        def run(self, stage, job):
+        def run(self, job):
             (site.archive / doomed).unlink(missing_ok=True)
-            return super().run(stage, job)
+            return super().run(job)
 
     site.score(retrain=True, engine=Recorder())
     for table in ("frames", "coverage"):
@@ -155,8 +155,8 @@ def test_one_cameras_failure_holds_up_no_other_and_is_made_good_later(site):
     lane = record(site.archive, frames_of(*SECOND_SCENE), SECOND_NIGHT, "lane")
 
     class Faulty(DirectEngine):
-        def run(self, stage, job):
-            return CamsiftError("Out of memory.") if job.camera.name == "lane" else super().run(stage, job)
+        def run(self, job):
+            return CamsiftError("Out of memory.") if job.camera.name == "lane" else super().run(job)
 
     night = site.score(engine=Faulty())
     assert (night.run.exit_status, night.camera["lane"].error, night.scored) == (1, "Out of memory.", new)
@@ -207,7 +207,7 @@ def test_scarce_footage_is_not_judged_until_there_is_enough(tmp_path):
 
 @pytest.mark.parametrize("shard_s", [10, 300])
 def test_one_file_and_ten_second_files_give_the_same_events(site, shard_s, monkeypatch):
-    monkeypatch.setattr("camsift.stages.plan.LARGE_BYTES", 0)
+    monkeypatch.setattr("camsift.stages.measure.plan.LARGE_BYTES", 0)
     starts = {10: SECOND_NIGHT, 40: SECOND_NIGHT + timedelta(days=1)}
     for file_s, start in starts.items():
         record(site.archive, frames_of(*FIRST_SCENE)[:400], start, file_s=file_s)

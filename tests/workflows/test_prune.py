@@ -5,10 +5,10 @@ import pytest
 
 from camsift import api
 from camsift.errors import CamsiftError, UsageError
-from camsift.scenes.video import write_video
 from camsift.store.location import Location
 from camsift.store.lock import exclusive
 from nights import FPS, SECOND_NIGHT, SECOND_SCENE, frames_of, record, tables
+from scenes.video import write_video
 
 AGED = {"retrain_after_days": 1e-9}
 
@@ -48,13 +48,13 @@ def test_a_file_that_reaches_past_the_limit_stays_and_so_does_its_model(two_mode
 def test_without_a_date_only_what_is_unused_goes(site):
     settings = {"lbr_spr": {"steps": 21}}
     model, before = site.score(settings).camera["gate"].model, tables(site.out)
-    assert len(list(site.out.glob("work/*/lbr_spr/*.json"))) == 2
+    assert len(list(site.out.glob("work/*/detectors/*.json"))) == 2
     cubes = site.rows("cubes")
     shutil.copy(next(site.out.glob("cubes/*/*.parquet")), site.out / "cubes/camera=gate/abandoned.parquet")
     api.prune(site.out)
     assert (models(site), tables(site.out), site.rows("cubes")) == ({model}, before, cubes)
-    assert len(list(site.out.glob("work/*/lbr_spr/*.json"))) == 1
-    assert site.score(settings | {"bayes_cnn": {"first_steps": 11}}).stages == {"bayes_cnn", "scored"}
+    assert len(list(site.out.glob("work/*/detectors/*.json"))) == 1
+    assert site.score(settings | {"bayes_cnn": {"first_steps": 11}}).stages == {"classifiers", "scored"}
 
 
 def test_pruned_footage_is_not_scored_again_unless_it_changes_or_that_is_asked(site, first_night):

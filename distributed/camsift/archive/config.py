@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, field_validator
 
-from camsift.archive.pattern import pattern_layout
+from camsift.archive.layouts.pattern import pattern_layout
 from camsift.config import Config
 
 DEFAULT_FOLDER_FRAME_RATE = 10.0
@@ -29,7 +29,7 @@ class ArchiveConfig(Config):
             return None
         try:
             return ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             zones = sorted(available_timezones())
             cities = [zone for zone in zones if zone.lower().split("/")[-1] == name.lower().replace(" ", "_")]
             example = [*cities, *get_close_matches(name, zones, n=1), "Europe/Paris"][0]

@@ -12,16 +12,16 @@ from zoneinfo import ZoneInfo
 
 import tzlocal
 
-from camsift.archive.cameras import name_cameras, refuse_mixed_cameras
 from camsift.archive.config import DEFAULT_FOLDER_FRAME_RATE, ArchiveConfig
-from camsift.archive.layouts import FALLBACKS, PROPRIETARY_SUFFIXES, RECORDERS, UNFINISHED_NAME
+from camsift.archive.layouts.cameras import name_cameras, refuse_mixed_cameras
+from camsift.archive.layouts.matching import Footage, Matcher, find_candidates, suffix
+from camsift.archive.layouts.pattern import pattern_layout
+from camsift.archive.layouts.recorders import FALLBACKS, PROPRIETARY_SUFFIXES, RECORDERS, UNFINISHED_NAME
+from camsift.archive.layouts.start_times import resolve_date_order, set_times, wall_time
 from camsift.archive.listing import list_archive
-from camsift.archive.matching import Footage, Matcher, find_candidates, suffix
 from camsift.archive.numbering import natural_key
-from camsift.archive.pattern import pattern_layout
 from camsift.archive.period import falls_between, parse_moment
 from camsift.archive.recording import Recording
-from camsift.archive.start_times import set_times, settle_date_order, wall_time
 from camsift.errors import CamsiftError, UsageError
 from camsift.store.location import Location
 
@@ -51,7 +51,7 @@ def discover(archive: Location, config: ArchiveConfig, exclude: Sequence[Locatio
     notes: list[str] = []
     root, footage = _find_footage(archive, config, exclude, notes)
     timezone = config.timezone or _machine_timezone()
-    settle_date_order(footage, config.date_order)
+    resolve_date_order(footage, config.date_order)
     name_cameras(footage, _path_to(root), notes)
     set_times(footage, root, ZoneInfo(timezone), notes)
     refuse_mixed_cameras(footage, _path_to(root))
@@ -145,7 +145,7 @@ def _path_to(root: Location) -> str:
 def _machine_timezone() -> str:
     try:
         return ZoneInfo(tzlocal.get_localzone_name() or "UTC").key
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise UsageError("This machine's time zone has no known name: give one with --timezone.") from None
 
 

@@ -1,14 +1,15 @@
 """A quick survey of an archive, from its listing and the headers of a sample of its files."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import groupby, pairwise
 from statistics import median
 
 from camsift.archive.config import ArchiveConfig
 from camsift.archive.discovery import Archive
-from camsift.archive.reader import Reader, UnreadableError
 from camsift.archive.recording import Recording
+from camsift.archive.video.reader import Reader, UnreadableError
+from camsift.intervals import merged
 
 MAX_OPENED_PER_CAMERA = 60
 MIN_GAP = timedelta(seconds=5)
@@ -139,11 +140,12 @@ def _read_headers(sample: list[Recording], archive: Archive, config: ArchiveConf
 
 def _gaps(spans: list[tuple[datetime, datetime]]) -> list[Gap]:
     steps = [later[0] - earlier[0] for earlier, later in pairwise(spans)]
-    gaps, covered = [], None
     usual_step = sorted(steps)[(len(steps) - 1) // 2] if steps else timedelta(0)
-    for start, end in spans:
-        if covered and start - covered > MIN_GAP:
-            gaps.append(Gap(covered, start))
-        # A file of unknown length is taken to last as long as most do before the next.
-        covered = max(covered or start, end if end > start else start + usual_step)
-    return gaps
+    # A file of unknown length is taken to last as long as most do before the next.
+    lengths = (
+        (start.timestamp(), (end if end > start else start + usual_step).timestamp()) for start, end in spans
+    )
+    return [
+        Gap(datetime.fromtimestamp(earlier[1], UTC), datetime.fromtimestamp(later[0], UTC))
+        for earlier, later in pairwise(merged(lengths, MIN_GAP.total_seconds()))
+    ]

@@ -49,7 +49,7 @@ def list_archive(
             count += len(entries)
             if count > MAX_FILES:
                 raise CamsiftError(f"{archive} holds over {MAX_FILES:,} files: give a part of it at a time.")
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise CamsiftError(f"The archive {archive} does not exist.") from None
     except PermissionError as error:
         raise CamsiftError(f"The archive {archive} cannot be read: {error.strerror or error}.") from None

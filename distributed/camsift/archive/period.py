@@ -1,14 +1,12 @@
 """`--since` and `--until`: what they mean, and which recordings fall between them."""
 
-import re
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from camsift.archive.recording import Recording
+from camsift.durations import parse_duration
 from camsift.errors import UsageError
 
-_AGO = re.compile(r"(\d+(?:\.\d+)?) ?(m|min|h|d|w)", re.I)
-_UNITS = {"m": "minutes", "min": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LONGEST_USUAL_FILE = timedelta(minutes=65)
 
 
@@ -18,13 +16,13 @@ def parse_moment(
     """A date, a date and time, or a time ago, in UTC. `--until` a date includes that day."""
     text = text.strip()
     try:
-        if ago := _AGO.fullmatch(text):
-            return (now or datetime.now(UTC)) - timedelta(**{_UNITS[ago[2].lower()]: float(ago[1])})
+        if (ago_s := parse_duration(text)) is not None:
+            return (now or datetime.now(UTC)) - timedelta(seconds=ago_s)
         moment = datetime.fromisoformat(text)
         if is_until and len(text) <= len("2024-01-31"):
             moment += timedelta(days=1)
         return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(timezone)).astimezone(UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise UsageError(
             f"{option or ('--until' if is_until else '--since')} {text!r} is not a time: "
             "give one such as 2024-01-31, '2024-01-31 18:30', 24h or 7d."

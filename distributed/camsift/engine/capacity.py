@@ -1,5 +1,6 @@
 """How many tasks and trainers a cluster has room for, counting the nodes that an autoscaler can add."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,6 @@ Resources = Mapping[str, float]
 Nodes = Sequence[tuple[Resources, int]]
 """Each kind of node, and how many there are of it."""
 GPU_SHARE = 0.25
-UNLIMITED = 1000
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Capacity:
     """What each of a trainer's workers reserves."""
 
     @classmethod
-    def of(cls, present: Nodes, possible: Nodes, config: RunConfig) -> "Capacity":
+    def of(cls, present: Nodes, possible: Nodes, config: RunConfig) -> Capacity:
         def room(each: Resources) -> int:
             return max(
                 sum(count * _fitting(each, node) for node, count in nodes) for nodes in (present, possible)
@@ -36,10 +36,10 @@ class Capacity:
 
     def refuse_if_short(self, config: RunConfig) -> None:
         if not self.tasks:
-            need = f"A task needs {_told(_cpu_with(config.task_gpus))} (run.task_gpus)"
+            need = f"A task needs {_in_words(_cpu_with(config.task_gpus))} (run.task_gpus)"
         elif not self.trainers:
             need = (
-                f"Training needs {config.train_workers} worker(s) with {_told(self.train_worker)} each "
+                f"Training needs {config.train_workers} worker(s) with {_in_words(self.train_worker)} each "
                 "(run.train_workers, run.train_gpus)"
             )
         else:
@@ -55,12 +55,6 @@ def measure_cluster(config: RunConfig) -> Capacity:
 
     present = [(node["Resources"], 1) for node in ray.nodes() if node["Alive"]]
     possible = [({"CPU": group.cpus, "GPU": group.gpus}, group.count) for group in config.node_groups]
-    # Ray Train and Ray Data look here too, but Ray's own autoscalers do not fill it in.
-    if not possible and (reported := ray._private.state.state.get_cluster_config()):
-        possible = [
-            (dict(group.resources), UNLIMITED if group.max_count < 0 else group.max_count)
-            for group in reported.node_group_configs
-        ]
     return Capacity.of(present, possible, config)
 
 
@@ -68,11 +62,11 @@ def _cpu_with(gpus: float) -> dict[str, float]:
     return {"CPU": 1.0} | ({"GPU": gpus} if gpus else {})
 
 
-def _told(resources: Resources) -> str:
+def _in_words(resources: Resources) -> str:
     return " and ".join(f"{amount:g} {name}" for name, amount in resources.items())
 
 
 def _fitting(each: Resources, node: Resources) -> int:
     """A share of a GPU cannot be spread over two."""
-    by_gpus = int(node.get("GPU", 0)) * int(1 / each["GPU"]) if "GPU" in each else UNLIMITED**2
+    by_gpus = int(node.get("GPU", 0)) * int(1 / each["GPU"]) if "GPU" in each else sys.maxsize
     return min(int(node.get("CPU", 0)), by_gpus)

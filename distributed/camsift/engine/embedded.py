@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from camsift.engine.janitor import janitor_for
+from camsift.engine.reaper import reaper_for
 
 QUIET = {
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
@@ -32,6 +32,9 @@ OPTIONS: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": Fals
 USERS_HOME = "CAMSIFT_HOME"
 OBJECT_STORE_BYTES = 200 * 2**20
 """Rows are descriptions of work, never pixels."""
+MOST_LINES_COPIED = 60
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -53,7 +56,9 @@ def connected(address: str | None, preload: Sequence[str] = ()) -> Iterator[str 
             loader.start()
             if is_embedded:
                 home = own.enter_context(tempfile.TemporaryDirectory(prefix="camsift-"))
-                own.enter_context(janitor_for(_start(home)))
+                pids, session = _start(home)
+                own.callback(_copy_errors_to_log, session)
+                own.enter_context(reaper_for(pids))
             else:
                 setup = {"worker_process_setup_hook": f"{__name__}.{restore_home.__name__}"}
                 ray.init(address, runtime_env=setup, **OPTIONS)
@@ -69,8 +74,8 @@ def _load(modules: Sequence[str]) -> None:
             importlib.import_module(module)
 
 
-def _start(home: str) -> set[int]:
-    """Returns the processes that it started."""
+def _start(home: str) -> tuple[set[int], Path]:
+    """Returns the processes that it started, and the folder of Ray's session."""
     import psutil
     import ray
 
@@ -81,10 +86,22 @@ def _start(home: str) -> set[int]:
     # Without this file in its home, Ray asks the clouds' metadata addresses where it is running.
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
     with _environment({"HOME": home, USERS_HOME: str(Path.home())}):
-        ray.init(
+        context: Any = ray.init(
             "local", num_cpus=cpus, include_dashboard=False, object_store_memory=OBJECT_STORE_BYTES, **OPTIONS
         )
-    return {child.pid for child in set(psutil.Process().children(recursive=True)) - others}
+    return {child.pid for child in set(psutil.Process().children(recursive=True)) - others}, Path(
+        context["session_dir"]
+    )
+
+
+def _copy_errors_to_log(session: Path) -> None:
+    """A crashed worker's last words are only in Ray's own logs, which lie in a temporary folder."""
+    for path in sorted([*session.glob("logs/worker-*.err"), *session.glob("logs/raylet.err")]):
+        with suppress(OSError):
+            # Ray's own markers begin with a colon.
+            lines = [line for line in path.read_text(errors="replace").splitlines() if line[:1] not in ":"]
+            if lines:
+                logger.info("Ray's %s ends:\n%s", path.name, "\n".join(lines[-MOST_LINES_COPIED:]))
 
 
 def restore_home() -> None:

@@ -1,29 +1,30 @@
 """A camera's work is a flow: a generator of steps, each of which must be committed before it goes on."""
 
+import logging
 from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
-from camsift.engine.tasks import Job
+from camsift.deadline import OutOfTimeError
 from camsift.errors import CamsiftError
 from camsift.progress import Progress
+from camsift.stages.jobs import Job
 
 Kind = Literal["learning", "training", "scoring"]
 """Training runs in Ray Train, and the others in Ray Data."""
-Result = TypeVar("Result")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Step:
     title: str
-    stage: str
-    """`module:function`, which is called with each job."""
     jobs: Sequence[Job]
     kind: Kind
 
 
-Flow = Generator[Step, None, Result]
+type Flow[Result] = Generator[Step, None, Result]
 
 
 @dataclass(eq=False)
@@ -36,7 +37,7 @@ class _Paused:
 
 
 @dataclass(frozen=True, eq=False)
-class Ticket:
+class PendingJob:
     job: Job
     number: int
     """Its place among the jobs of its step that were still to do."""
@@ -62,9 +63,9 @@ class Flows:
         self._progress = progress
         self._done, self._total = Counter[str](), Counter[str]()
         self._ranks: dict[Flow[None], int] = {}
-        self.open: dict[Ticket, None] = {}
+        self.open: dict[PendingJob, None] = {}
 
-    def start(self, flow: Flow[None], error: CamsiftError | None = None) -> list[Ticket]:
+    def start(self, flow: Flow[None], error: CamsiftError | None = None) -> list[PendingJob]:
         while True:
             try:
                 step = flow.throw(error) if error else next(flow)
@@ -74,16 +75,20 @@ class Flows:
                 break
             error = None
         paused = _Paused(flow, self._ranks.setdefault(flow, len(self._ranks)), step, len(due))
-        tickets = [Ticket(job, number, paused) for number, job in enumerate(due)]
-        self.open |= dict.fromkeys(tickets)
+        pending_jobs = [PendingJob(job, number, paused) for number, job in enumerate(due)]
+        self.open |= dict.fromkeys(pending_jobs)
         self._total[step.title] += len(due)
         self._tell(step.title)
-        return tickets
+        return pending_jobs
 
-    def end(self, ticket: Ticket, error: CamsiftError | None) -> list[Ticket]:
+    def end(self, pending: PendingJob, error: CamsiftError | None) -> list[PendingJob]:
         """Returns the jobs that this one's end has made ready."""
-        del self.open[ticket]
-        paused = ticket.paused
+        del self.open[pending]
+        if error and not isinstance(error, OutOfTimeError):
+            logger.error(
+                "%s failed for %s: %s\n%s", pending.step.title, pending.job.describe(), error, error.trace
+            )
+        paused = pending.paused
         paused.waiting -= 1
         paused.error = paused.error or error
         self._done[paused.step.title] += not error

@@ -1,99 +1,69 @@
-"""One Ray Train run. It is slow to start, so it takes job after job until there is none."""
+"""The driver's handle on one Ray Train run, which it can end at any moment."""
 
-import logging
-import os
-import threading
 import time
 import uuid
-from contextlib import suppress
 from typing import Any
 
 import ray
-import ray.train
-from pyarrow.fs import FSSpecHandler, PyFileSystem
-from ray.train.collective import broadcast_from_rank_zero
-from ray.train.v2._internal.execution.callback import ControllerCallback
-from ray.train.v2.api.config import FailureConfig
-from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
-from camsift.engine.ranks import RanksConfig, joined
-from camsift.engine.tasks import carry_out_in_worker
-from camsift.errors import CamsiftError, last_line
+from camsift.engine.embedded import restore_home
+from camsift.errors import last_line, with_trace
 from camsift.store.location import Location
 
-RESTARTS = 12
 
+class Trainer:
+    """`fit` runs in an actor, since killing that ends the controller and the workers that it owns."""
 
-class Trainer(threading.Thread):
-    def __init__(self, desk: Any, workers: int, each: dict[str, float], storage: Location) -> None:
-        super().__init__(name=uuid.uuid4().hex, daemon=True)  # Or Ctrl-C would wait for the training to end.
-        self._desk, self._workers, self._each, self._storage = desk, workers, each, storage
-        self.started_at = time.monotonic()
-        self.is_dismissed = self.has_room = False
+    def __init__(self, queue: Any, workers: int, each: dict[str, float], storage: Location) -> None:
+        self.name, self.started_at, self.is_dismissed = uuid.uuid4().hex, time.monotonic(), False
+        self._queue, self._arguments = queue, (queue, self.name, workers, each, storage)
+        self._actor = start_actor(_Fitter)
+        # An autoscaler sees this request as it would Ray Train's, which could not be taken back.
+        self._request = ray.util.placement_group([each] * workers)
+        self._fit: Any = None
 
-    def run(self) -> None:
+    @property
+    def has_room(self) -> bool:
+        return self._fit is not None
+
+    def poll(self) -> bool:
+        """Starts the run once the cluster has room for it. Returns whether the trainer is still alive."""
+        if not self.has_room:
+            if self.is_dismissed:
+                self.stop()
+                return False
+            if self._request.wait(0.05):
+                ray.util.remove_placement_group(self._request)
+                self._fit = self._actor.fit.remote(*self._arguments)
+            return True
+        if not ray.wait([self._fit], timeout=0)[0]:
+            return True
         try:
-            if self._wait_for_room():
-                self._fit()
-        except Exception as error:
-            with suppress(Exception):  # The run is over, or the driver will find the desk gone.
-                if ray.is_initialized():
-                    failure = CamsiftError(f"Training failed: {last_line(error)}")
-                    ray.get(self._desk.abandon.remote(self.name, failure))
+            ray.get(self._fit)
+        except ray.exceptions.RayError as error:
+            self._queue.abandon.remote(self.name, with_trace(error, f"Training failed: {last_line(error)}"))
+        self.stop()
+        return False
 
-    def _wait_for_room(self) -> bool:
-        """An autoscaler sees this request as it would Ray Train's, which could not be taken back."""
-        group = ray.util.placement_group([self._each] * self._workers)
-        while not self.is_dismissed and not group.wait(0.5):
-            pass
-        if ray.is_initialized():
-            ray.util.remove_placement_group(group)
-        self.has_room = not self.is_dismissed
-        return self.has_room
-
-    def _fit(self) -> None:
-        logging.getLogger("ray.train").setLevel(logging.CRITICAL)
-        storage = self._storage
-        DataParallelTrainer(
-            _work_through,
-            train_loop_config={"desk": self._desk, "name": self.name},
-            backend_config=RanksConfig(),
-            scaling_config=ray.train.ScalingConfig(
-                num_workers=self._workers, use_gpu="GPU" in self._each, resources_per_worker=self._each
-            ),
-            run_config=ray.train.RunConfig(
-                name=self.name,
-                storage_path=storage.url.removeprefix("s3://"),
-                storage_filesystem=PyFileSystem(FSSpecHandler(storage.fs)) if storage.is_remote else None,
-                failure_config=FailureConfig(max_failures=RESTARTS, controller_failure_limit=RESTARTS),
-                callbacks=[_EndWith(self._desk)],  # type: ignore[list-item]
-            ),
-        ).fit()
+    def stop(self) -> None:
+        if not self.has_room:
+            ray.util.remove_placement_group(self._request)
+        ray.kill(self._actor)
 
 
-class _EndWith(ControllerCallback):
-    """Ends the run when its desk is killed. Only the main thread could stop a `fit` otherwise."""
+class _Fitter:
+    def __init__(self) -> None:
+        restore_home()
+        from camsift.engine.train_run import fit  # Ray Train is slow to load, and the driver need not.
 
-    def __init__(self, desk: Any) -> None:
-        self._desk = desk
+        self._fit = fit
 
-    def after_controller_start(self, train_run_context: object) -> None:
-        threading.Thread(target=self._watch, daemon=True).start()
-
-    def _watch(self) -> None:
-        with suppress(ray.exceptions.RayActorError):
-            while ray.get(self._desk.is_open.remote()):
-                time.sleep(0.5)
-        os._exit(0)
+    def fit(self, *arguments: Any) -> None:
+        self._fit(*arguments)
 
 
-def _work_through(config: dict[str, Any]) -> None:
-    desk, name, is_first = config["desk"], config["name"], ray.train.get_context().get_world_rank() == 0
-    with joined() as world:
-        while order := broadcast_from_rank_zero(ray.get(desk.take.remote(name)) if is_first else None):
-            error = carry_out_in_worker(order)
-            if error and world > 1:
-                ray.get(desk.note.remote(name, error))
-                raise error  # The other ranks are waiting on this one.
-            if is_first:
-                ray.get(desk.finish.remote(name, error))
+def start_actor(kind: type) -> Any:
+    """Starts it on the driver's node, which no autoscaler takes away."""
+    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
+    actor: Any = ray.remote(num_cpus=0, label_selector=here)(kind)
+    return actor.remote()

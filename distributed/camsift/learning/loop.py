@@ -45,7 +45,7 @@ def weights_of(model: nn.Module) -> dict[str, np.ndarray]:
     }
 
 
-def with_weights(model: Model, weights: Mapping[str, np.ndarray]) -> Model:
+def with_weights[Model: nn.Module](model: Model, weights: Mapping[str, np.ndarray]) -> Model:
     model.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})
     return model.to(best_device()).eval()
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from camsift.report.contents import SEEN, Camera, Event
+from camsift.report.contents import SEEN, CameraReport, Event
 from camsift.report.page import templates
 
 Points = Sequence[tuple[float, float]]
@@ -19,7 +19,7 @@ COLOURS = {"score": "#2563eb", "event": "#fdba74", "no footage": "#cbd5e1", "dam
 PALETTE = ("#2563eb", "#ea580c", "#16a34a", "#9333ea")
 
 
-def timeline(camera: Camera, events: Sequence[Event]) -> bytes:
+def timeline(camera: CameraReport, events: Sequence[Event]) -> bytes:
     lane = camera.lane
     assert lane
     span, bins = lane.end - lane.begin, len(lane.scores)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from camsift.evaluation.marks import Mark
+from camsift.labels.marks import Mark
 
 Box = tuple[int, int, int, int]
 """x0, y0, x1, y1 in source pixels."""
@@ -47,7 +47,7 @@ class Gap(BaseModel):
     end: float
 
 
-class Lane(BaseModel):
+class Timeline(BaseModel):
     """A camera's timeline, in equal bins."""
 
     begin: float
@@ -64,7 +64,7 @@ class Lane(BaseModel):
     longest_gaps: list[Gap]
 
 
-class Camera(BaseModel):
+class CameraReport(BaseModel):
     name: str
     error: str | None = None
     note: str = ""
@@ -76,7 +76,7 @@ class Camera(BaseModel):
     """Some of those files, with what is wrong."""
     recorded_before: bool = False
     last_footage: datetime | None = None
-    lane: Lane | None = None
+    lane: Timeline | None = None
     normal: str | None = None
     """The picture of what it has learned."""
 
@@ -106,7 +106,7 @@ class Report(BaseModel):
     timezone: str
     archive: str
     notes: list[str]
-    cameras: list[Camera]
+    cameras: list[CameraReport]
     events: list[Event]
     """The highest ranked first."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from camsift.report.contents import Camera, Event, Report
+from camsift.report.contents import CameraReport, Event, Report
 from camsift.report.times import length, moment
 
 RERUN_WITHIN = timedelta(hours=2)
@@ -92,7 +92,7 @@ def left_for_later(files: int) -> str:
     return f"The deadline left {count(files, 'file') if files else 'its new model'} for the next run."
 
 
-def _troubles(camera: Camera, faults: list[Event]) -> Iterator[tuple[str, str]]:
+def _troubles(camera: CameraReport, faults: list[Event]) -> Iterator[tuple[str, str]]:
     if camera.error:
         yield "failed", camera.error
     elif camera.left_files:

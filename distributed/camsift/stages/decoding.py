@@ -2,9 +2,6 @@
 
 import faulthandler
 import math
-import pickle
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -14,14 +11,13 @@ from typing import Self
 
 import numpy as np
 
-from camsift.archive.config import ArchiveConfig
-from camsift.archive.decoding import Haste
-from camsift.archive.idle import Idleness
-from camsift.archive.reader import Loss, Reader, UnreadableError
 from camsift.archive.recording import Recording
+from camsift.archive.video.decoding import DecodeShortcuts
+from camsift.archive.video.idle import Idleness
+from camsift.archive.video.reader import Loss, Reader, UnreadableError
+from camsift.isolation import SubprocessDiedError, iterate_in_subprocess
+from camsift.stages.source import Source
 from camsift.stages.spans import Span, Spread
-from camsift.store.location import Location
-from camsift.vision.config import VisionConfig
 
 RATE_TOLERANCE = 0.82
 """A frame is due a little early, so that a steady source gives a steady stride."""
@@ -30,19 +26,6 @@ AGAIN = np.zeros(0, np.uint8)
 """Stands for the very planes that were sent before."""
 STALLED = 1
 """The status with which the watchdog ends a process."""
-
-
-@dataclass(frozen=True)
-class Source:
-    """How a job reads footage."""
-
-    root: Location
-    archive: ArchiveConfig
-    vision: VisionConfig
-    stall_s: float = 120.0
-    size: tuple[int, int] | None = None
-    """The analysis size, where a model has fixed it."""
-    isolated: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,7 +50,7 @@ class Decoded:
 @dataclass(frozen=True)
 class Unreadable:
     cause: str
-    may_pass: bool = False
+    is_transient: bool = False
     """The fault may lie outside the file, so it is tried again on the next run."""
 
 
@@ -78,17 +61,17 @@ def decode(
     source: Source, recording: Recording, plan: Span | Spread, idleness: Idleness | None = None
 ) -> Iterator[Item]:
     """With `idleness`, frames in which nothing changes repeat the very planes of the frame before."""
-    return (_decode_apart if source.isolated else _decode_here)(source, recording, plan, idleness)
+    return (_decode_isolated if source.isolated else _decode_here)(source, recording, plan, idleness)
 
 
 def _decode_here(
     source: Source, recording: Recording, plan: Span | Spread, idleness: Idleness | None
 ) -> Iterator[Item]:
-    haste, picture, scaled = Haste(source.vision.size_px, idleness), None, None
+    shortcuts, picture, scaled = DecodeShortcuts(source.vision.size_px, idleness), None, None
     try:
         with (
             _Watchdog(source.stall_s) as watchdog,
-            Reader(source.root, recording, source.archive, haste=haste) as reader,
+            Reader(source.root, recording, source.archive, shortcuts=shortcuts) as reader,
         ):
             yield Header(reader.width, reader.height, reader.start, reader.duration_s, reader.seekable)
             size = source.size or source.vision.analysis_size(reader.width, reader.height)
@@ -109,9 +92,9 @@ def _decode_here(
     except UnreadableError as error:
         yield Unreadable(str(error))
     except FileNotFoundError:
-        yield Unreadable(DELETED, may_pass=True)
+        yield Unreadable(DELETED, is_transient=True)
     except PermissionError:
-        yield Unreadable("There is no permission to read it.", may_pass=True)
+        yield Unreadable("There is no permission to read it.", is_transient=True)
 
 
 class _Watchdog:
@@ -121,7 +104,7 @@ class _Watchdog:
         self.waiting_since = time.monotonic()
         """Infinite while the detectors have a picture, since their time is not the decoder's."""
         self._stall_s, self._closed = stall_s, threading.Event()
-        self._thread = threading.Thread(target=self._wind_up, daemon=True)
+        self._thread = threading.Thread(target=self._reset_timer, daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -131,7 +114,7 @@ class _Watchdog:
         self._closed.set()
         self._thread.join()
 
-    def _wind_up(self) -> None:
+    def _reset_timer(self) -> None:
         """The timer runs out even if the decoder keeps this thread from running."""
         while not self._closed.is_set():
             left_s = max(self._stall_s - max(time.monotonic() - self.waiting_since, 0), 1e-3)
@@ -140,48 +123,34 @@ class _Watchdog:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _decode_apart(
+def _decode_isolated(
     source: Source, recording: Recording, plan: Span | Spread, idleness: Idleness | None
 ) -> Iterator[Item]:
-    command = [sys.executable, "-c", f"from {__name__} import serve; serve()"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
-        assert child.stdin
-        assert child.stdout
-        planes = None
-        try:
-            with child.stdin:
-                pickle.dump((source, recording, plan, idleness), child.stdin)
-            while (item := pickle.load(child.stdout)) is not None:
-                if isinstance(item, Exception):
-                    raise item
-                if isinstance(item, Idleness):
-                    vars(idleness).update(vars(item))
-                    continue
-                if isinstance(item, Decoded) and item.planes is not None:
-                    planes = item.planes if item.planes.size else planes
-                    item = replace(item, planes=planes)
-                yield item
-        except (EOFError, pickle.UnpicklingError):
-            if child.wait() == STALLED:
-                yield Unreadable(f"Decoding it stalled for {source.stall_s:g} s.", may_pass=True)
-            else:
-                yield Unreadable("It crashes the decoder. Convert it, or export it again.")
-        finally:
-            child.kill()
+    planes = None
+    try:
+        for item in iterate_in_subprocess(_items_to_send, source, recording, plan, idleness):
+            if isinstance(item, Idleness):
+                vars(idleness).update(vars(item))
+                continue
+            if isinstance(item, Decoded) and item.planes is not None:
+                planes = item.planes if item.planes.size else planes
+                item = replace(item, planes=planes)
+            yield item
+    except SubprocessDiedError as death:
+        if death.status == STALLED:
+            yield Unreadable(f"Decoding it stalled for {source.stall_s:g} s.", is_transient=True)
+        else:
+            yield Unreadable("It crashes the decoder. Convert it, or export it again.")
 
 
-def serve() -> None:
-    """The other end of `_decode_apart`."""
-    with sys.stdout.buffer as pipe:
-        try:
-            source, recording, plan, idleness = pickle.load(sys.stdin.buffer)
-            planes = None
-            for item in _decode_here(source, recording, plan, idleness):
-                if isinstance(item, Decoded) and item.planes is not None:
-                    planes, item = item.planes, replace(item, planes=AGAIN) if item.planes is planes else item
-                pickle.dump(item, pipe)
-                pipe.flush()
-            pickle.dump(idleness, pipe)
-        except Exception as error:
-            pickle.dump(error, pipe)
-        pickle.dump(None, pipe)
+def _items_to_send(
+    source: Source, recording: Recording, plan: Span | Spread, idleness: Idleness | None
+) -> Iterator[Item | Idleness]:
+    """The items with no picture sent twice, and then what was learned of the stream's idle scene."""
+    planes = None
+    for item in _decode_here(source, recording, plan, idleness):
+        if isinstance(item, Decoded) and item.planes is not None:
+            planes, item = item.planes, replace(item, planes=AGAIN) if item.planes is planes else item
+        yield item
+    if idleness:
+        yield idleness

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from camsift.evaluation import metrics
-from camsift.evaluation.labels import Labelled
-from camsift.evaluation.scorecard import ScoredClip
+from camsift.labels.matching import Labelled
+from camsift.metrics import frame_metrics
+from camsift.metrics.scorecard import ScoredClip
 from camsift.store.bundles import WEIGHTS, read_arrays, read_description
 from camsift.store.layout import CameraStore
 from camsift.store.ledger import Coverage, read_frames
@@ -30,10 +30,10 @@ def evaluate(
         score = np.concatenate([clip.scores[name] for clip in clips])
         if not np.isnan(score).any():
             result.metrics |= {
-                f"{metric}_{name}": value for metric, value in metrics.areas(truth, score).items()
+                f"{metric}_{name}": value for metric, value in frame_metrics.areas(truth, score).items()
             }
             result.curves |= {
-                f"{curve}_{name}": points for curve, points in metrics.curves(truth, score).items()
+                f"{curve}_{name}": points for curve, points in frame_metrics.curves(truth, score).items()
             }
     if result.model:
         result.metrics |= _a_distances(camera.folder("models") / result.model, truths)
@@ -51,7 +51,7 @@ def scored_clips(
             max(row.frames, analysed[-1] + 1, round(row.duration_s * row.frames / (row.analysed_s or np.inf)))
         )
         times = np.interp(frames, [*analysed, len(frames)], [*offset_s, row.duration_s])
-        nearest = metrics.nearest(analysed, frames)
+        nearest = frame_metrics.nearest(analysed, frames)
         scores = {name: table[column].to_numpy()[nearest] for name, column in SCORES.items()}
         yield ScoredClip(file, labels[file].truth(frames, times), times, analysed[nearest], scores)
 
@@ -77,7 +77,7 @@ def _a_distances(bundle: Location, truths: Mapping[str, np.ndarray]) -> dict[str
     )
     others = {"anomalous": (kind == "suspect") & (truth == 1), "normal": (kind == "real") & (truth == 0)}
     distances = {
-        name: metrics.proxy_a_distance(features[kind == "anomaly"], features[chosen])
+        name: frame_metrics.proxy_a_distance(features[kind == "anomaly"], features[chosen])
         for name, chosen in others.items()
     }
     return {f"a_distance_to_{name}": value for name, value in distances.items() if value is not None}

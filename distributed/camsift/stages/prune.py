@@ -1,20 +1,20 @@
 """Removes a camera's old results, and the cubes, models and work that nothing uses."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from camsift.settings import CameraSettings
-from camsift.stages.jobs import Lesson
-from camsift.stages.publish_shelf import Shelf
+from camsift.stages.learn.jobs import TrainingPlan
+from camsift.stages.publish.folder import ReportFolder
 from camsift.store.bundles import CURRENT, read_current, read_description
 from camsift.store.commits import keep_only
 from camsift.store.layout import CameraStore, Store
-from camsift.store.ledger import Coverage, Ledger, revise, tidy
+from camsift.store.ledger import Coverage, Ledger, delete_tables_if_empty, delete_unlisted_frames, revise
 from camsift.store.pruned import read_pruned, write_pruned
-from camsift.store.runs import unreported
+from camsift.store.runs import id_prefix, unreported
 from camsift.store.tables import read_table, write_table
 
 
@@ -38,7 +38,7 @@ def unused_models(camera: CameraStore, rows: Collection[Coverage]) -> list[str]:
 
 
 def prune_results(camera: CameraStore, ledger: Ledger, files: Collection[str]) -> None:
-    tidy(camera, ledger)
+    delete_unlisted_frames(camera, ledger)
     if files:
         write_pruned(camera, read_pruned(camera) | {file: ledger[file].identity for file in files})
         revise(camera, ledger, gone=files)
@@ -47,9 +47,7 @@ def prune_results(camera: CameraStore, ledger: Ledger, files: Collection[str]) -
         current = events.filter(pc.field("file").isin(kept) & pc.field("peak_file").isin(kept))
         if len(current) < len(events):
             write_table(camera.table("events"), current)
-    if not ledger:
-        for table in ("events", "frames", "coverage"):
-            camera.folder(table).remove()
+    delete_tables_if_empty(camera, ledger)
 
 
 def prune_learning(camera: CameraStore, models: Collection[str]) -> None:
@@ -59,26 +57,29 @@ def prune_learning(camera: CameraStore, models: Collection[str]) -> None:
     if (current := read_current(camera)) is None:
         return  # What is there belongs to a first model that is still to be finished.
     description = read_description(camera.folder("models") / current.model)
-    lesson = Lesson(camera, CameraSettings(**description["settings"]), tuple(current.sample))
-    for output in (lesson.lbr_spr, lesson.segmenter, lesson.bayes_cnn):
+    plan = TrainingPlan(camera, CameraSettings(**description["settings"]), tuple(current.sample))
+    for output in (plan.detectors, plan.segmenter, plan.classifiers):
         keep_only(output.folder, {output.key})
     for folder in (camera.work("sample"), camera.folder("cubes")):
-        keep_only(folder, set(lesson.sample))
+        keep_only(folder, set(plan.sample))
     for folder in (camera.work("synthesis"), camera.folder("syntheses")):
-        keep_only(folder, {output.key for output in lesson.syntheses})
+        keep_only(folder, {output.key for output in plan.syntheses})
 
 
 def prune_reports(store: Store, before: datetime) -> int:
     """Removes the reports of nights scored before then, but for the one on show. Returns how many."""
-    shelf = Shelf(store)
-    shown, cutoff = shelf.read(), f"{before.astimezone(UTC):%Y%m%d-%H%M%S-%f}"[:-3]
-    nights = (shelf.folder / "nights").names()
-    # A run's id begins with when it started.
+    report_folder = ReportFolder(store)
+    shown, cutoff = report_folder.read(), id_prefix(before)
+    nights = (report_folder.folder / "nights").names()
     old = {night for night in nights if night < cutoff} - {shown and shown.night}
     if old:
-        shelf.list_nights({night: label for night, label in shelf.nights().items() if night not in old})
+        report_folder.list_nights(
+            {night: label for night, label in report_folder.nights().items() if night not in old}
+        )
     for night in old:
-        shelf.folder_of(night).remove()
-    reports = (shelf.read(night) for night in [None, *set(nights) - old])
-    keep_only(shelf.media, {name.split(".")[0] for report in reports if report for name in report.media})
+        report_folder.folder_of(night).remove()
+    reports = (report_folder.read(night) for night in [None, *set(nights) - old])
+    keep_only(
+        report_folder.media, {name.split(".")[0] for report in reports if report for name in report.media}
+    )
     return len(old)

@@ -6,11 +6,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from camsift.archive.idle import Idleness
-from camsift.archive.reader import Loss
 from camsift.archive.recording import Recording
+from camsift.archive.video.idle import Idleness
+from camsift.archive.video.reader import Loss
 from camsift.deadline import check_time
-from camsift.stages.decoding import Decoded, Header, Source, Unreadable, decode
+from camsift.stages.decoding import Decoded, Header, Unreadable, decode
+from camsift.stages.source import Source
 from camsift.stages.spans import Span, Spread
 from camsift.vision.observer import Picture
 

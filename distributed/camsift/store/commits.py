@@ -3,8 +3,6 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,18 +44,6 @@ class Output:
 
     def is_committed(self) -> bool:
         return self.part("json").exists()
-
-
-@contextmanager
-def counted(marker: Location, run_id: str) -> Iterator[int]:
-    """How many processes of this run have died in this block. The marker outlives it only then."""
-    earlier = read_json(marker)
-    deaths = earlier["count"] if earlier and earlier["run"] == run_id else 0
-    write_json(marker, {"run": run_id, "count": deaths + 1})
-    try:
-        yield deaths
-    finally:
-        marker.remove()
 
 
 def keep_only(folder: Location, keys: set[str]) -> None:

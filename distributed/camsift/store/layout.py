@@ -17,7 +17,7 @@ class Store:
     root: Location
 
     @classmethod
-    def open(cls, root: Location) -> "Store":
+    def open(cls, root: Location) -> Store:
         marker = read_json(root / MARKER)
         if marker is None:
             raise CamsiftError(f"{root} holds no camsift results.")
@@ -29,7 +29,7 @@ class Store:
         return cls(root)
 
     @classmethod
-    def create(cls, root: Location) -> "Store":
+    def create(cls, root: Location) -> Store:
         """Open it, making it first if need be."""
         if not root.is_remote and root.fs.isfile(root.url):
             raise UsageError(f"--out {root} is a file, not a folder.")
@@ -49,7 +49,10 @@ class Store:
         """Ray Train's own records, which matter only while it runs."""
         return self.root / "work" / "ray-train"
 
-    def camera(self, name: str) -> "CameraStore":
+    def log_of(self, run_id: str) -> Location:
+        return self.root / "runs" / f"{run_id}.log"
+
+    def camera(self, name: str) -> CameraStore:
         return CameraStore(self.root, name)
 
     def cameras(self, table: str = "coverage") -> list[str]:

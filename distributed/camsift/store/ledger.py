@@ -13,7 +13,7 @@ from camsift.store.layout import CameraStore
 from camsift.store.tables import COVERAGE, read_table, write_table
 
 LEFT = "The deadline came before its end. The next run goes on with it."
-_UNTIDY = "untidy.json"
+_STALE_SHARDS = "untidy.json"
 """The shards that may hold rows of files which `coverage` no longer gives to them."""
 
 
@@ -62,28 +62,34 @@ def revise(
 ) -> None:
     """Commit `rows` and drop the files that are `gone`. The frames of `discarded` rows are dropped too.
 
-    Writing `coverage` is the commit. No frame is deleted before it, and `tidy` can finish what follows it.
+    Writing `coverage` is the commit. No frame is deleted before it, and a later run can finish the rest.
     """
     leaving = [ledger[file] for file in (*gone, *(row.file for row in rows)) if file in ledger]
-    write_json(camera.work(_UNTIDY), sorted(files_by_shard([*leaving, *discarded])))
+    write_json(camera.work(_STALE_SHARDS), sorted(files_by_shard([*leaving, *discarded])))
     revised = ledger | {row.file: row for row in rows}
     kept = [revised[file] for file in sorted(revised.keys() - set(gone))]
     columns = {name: [getattr(row, name) for row in kept] for name in COVERAGE.names}
     write_table(camera.table("coverage"), pa.table(columns, COVERAGE))
     ledger.clear()
     ledger.update({row.file: row for row in kept})
-    tidy(camera, ledger)
+    delete_unlisted_frames(camera, ledger)
 
 
-def tidy(camera: CameraStore, ledger: Ledger) -> None:
+def delete_unlisted_frames(camera: CameraStore, ledger: Ledger) -> None:
     """Leave in `frames` only the rows that `ledger` names."""
     shards = files_by_shard(ledger.values())
     keep_only(camera.folder("frames"), set(shards))
-    if (untidy := read_json(camera.work(_UNTIDY))) is not None:
-        for shard in shards.keys() & set(untidy):
+    if (stale := read_json(camera.work(_STALE_SHARDS))) is not None:
+        for shard in shards.keys() & set(stale):
             location = camera.table("frames", shard)
             write_table(location, read_table(location).filter(pc.field("file").isin(shards[shard])))
-        camera.work(_UNTIDY).remove()
+        camera.work(_STALE_SHARDS).remove()
+
+
+def delete_tables_if_empty(camera: CameraStore, ledger: Ledger) -> None:
+    """A camera whose last file's results have gone is no longer listed."""
+    for table in () if ledger else ("events", "frames", "coverage"):
+        camera.folder(table).remove()
 
 
 def files_by_shard(rows: Iterable[Coverage]) -> dict[str, list[str]]:

@@ -31,7 +31,7 @@ class Location:
     """An absolute local path, or `s3://bucket/key`. It is never read as a glob."""
 
     @classmethod
-    def parse(cls, text: str | os.PathLike[str]) -> "Location":
+    def parse(cls, text: str | os.PathLike[str]) -> Location:
         text = os.fspath(text)
         if text.lower().startswith("s3://"):
             if re.match(r"[^/]*[:@]", text[5:]):
@@ -44,7 +44,7 @@ class Location:
             raise UsageError(f"{text.split('://')[0]}:// is not supported: give a local path or s3://.")
         return cls(str(Path(text).expanduser().resolve()))
 
-    def __truediv__(self, relative: str) -> "Location":
+    def __truediv__(self, relative: str) -> Location:
         return Location(posixpath.join(self.url, relative))
 
     def __str__(self) -> str:
@@ -59,7 +59,7 @@ class Location:
         return posixpath.basename(self.url)
 
     @property
-    def parent(self) -> "Location":
+    def parent(self) -> Location:
         return Location(posixpath.dirname(self.url))
 
     @property
@@ -68,13 +68,13 @@ class Location:
             return fsspec.filesystem("file")
         return _s3(PATIENT_TRIES)
 
-    def reached(self) -> "Location":
+    def reached(self) -> Location:
         """A wrong endpoint is told at once. From then on, an outage is waited out."""
         if self.is_remote:
             _s3(QUICK_TRIES).exists(self.url)
         return self
 
-    def contains(self, other: "Location") -> bool:
+    def contains(self, other: Location) -> bool:
         return (other.url + "/").startswith(self.url.rstrip("/") + "/")
 
     def exists(self) -> bool:

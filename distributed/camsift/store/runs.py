@@ -1,6 +1,6 @@
 """The record of each run. The summary, the report and MLflow are all made from it."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel
@@ -87,3 +87,16 @@ def unreported(camera: CameraStore) -> list[str]:
 
 def set_unreported(camera: CameraStore, files: list[str]) -> None:
     write_json(camera.work("unreported.json"), files)
+
+
+def remove_logs(store: Store, before: datetime) -> None:
+    """Removes the logs of runs that began before then, but for the latest. A crashed run has only its log."""
+    names = [name for name in (store.root / "runs").names() if name.endswith(".log")]
+    for name in names[:-1]:
+        if name < id_prefix(before):
+            (store.root / "runs" / name).remove()
+
+
+def id_prefix(started: datetime) -> str:
+    """A run's id begins with when it started, so ids sort by time."""
+    return f"{started.astimezone(UTC):%Y%m%d-%H%M%S-%f}"[:-3]

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from camsift.detectors.registry import DETECTORS, NAMES
 from camsift.store.location import Location
 
 TIME = pa.timestamp("us", "UTC")
-DETECTORS = ("lbr_spr", "place", "bayes_cnn")
-SCORES = {"fused": "score", **{name: f"score_{name}" for name in DETECTORS}}
+SCORES = {"fused": "score", **{name: f"score_{name}" for name in NAMES}}
 CORNERS = ("x0", "y0", "x1", "y1")
 
 
@@ -24,10 +24,10 @@ FRAMES = pa.schema(
     [
         *_FRAME,
         ("score", pa.float32()),
-        *((f"score_{name}", pa.float32()) for name in DETECTORS),
-        ("uncertainty_bayes_cnn", pa.float32()),
+        *((f"score_{name}", pa.float32()) for name in NAMES),
+        *((f"{column}_{own.name}", pa.float32()) for own in DETECTORS for column in own.columns),
         *_box(),
-        *(column for name in DETECTORS for column in _box(f"{name}_")),
+        *(column for name in NAMES for column in _box(f"{name}_")),
         ("cue", pa.string()),
         ("measure", pa.float32()),
         ("condition", pa.string()),

@@ -23,7 +23,7 @@ class Cutout:
     @classmethod
     def of(
         cls, planes: np.ndarray, blobs: np.ndarray, blob: int, box: np.ndarray, centre: np.ndarray
-    ) -> "Cutout":
+    ) -> Cutout:
         left, top, width, height = box
         region = np.s_[
             max(top - MARGIN, 0) : top + height + MARGIN, max(left - MARGIN, 0) : left + width + MARGIN
@@ -66,9 +66,7 @@ class Placement:
     scale: float
 
     @classmethod
-    def of(
-        cls, cutout: Cutout, centre: np.ndarray, scale: float, shape: tuple[int, ...]
-    ) -> "Placement | None":
+    def of(cls, cutout: Cutout, centre: np.ndarray, scale: float, shape: tuple[int, ...]) -> Placement | None:
         """None when the object would not be wholly in the picture."""
         layers = np.dstack([*cutout.planes, cutout.mask * 255])
         layers = cv2.resize(

@@ -94,7 +94,7 @@ def _cutouts(
         inside = blobs[int(item["y0"]) : int(item["y1"]), int(item["x0"]) : int(item["x1"])]
         if not inside.any():
             continue
-        blob = int(np.bincount(inside[inside > 0]).argmax())
+        blob = int(np.bincount(inside[inside > 0].astype(int)).argmax())
         left, top, across, down, area = stats[blob]
         is_whole = left > 0 and top > 0 and left + across < width and top + down < height
         if is_whole and 0.6 < area / item["area"] < 1.6:

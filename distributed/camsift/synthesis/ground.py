@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from camsift.scoring.movers import Movers
+from camsift.judging.movers import Movers
 
 LEAST_SCALE = 0.4
 
@@ -18,7 +18,7 @@ class Ground:
     """How much the logarithm of an object's height grows for each pixel that it comes down the picture."""
 
     @classmethod
-    def fit(cls, masks: Iterable[np.ndarray], movers: Movers, width: int, height: int) -> "Ground":
+    def fit(cls, masks: Iterable[np.ndarray], movers: Movers, width: int, height: int) -> Ground:
         moved = np.zeros((height, width), bool)
         for mask in masks:
             moved |= mask > 0

@@ -10,7 +10,7 @@ from numba import njit
 
 from camsift.vision.config import VisionConfig
 from camsift.vision.localization import boxes_of
-from camsift.vision.observer import Observation, Tag
+from camsift.vision.observer import Observation
 
 DEPTH = 5
 SIDE = 32
@@ -35,7 +35,7 @@ def cube_type(config: VisionConfig) -> np.dtype:
     )
 
 
-def with_neighbours(observations: Iterable[Observation[Tag]]) -> Iterator[list[Observation[Tag]]]:
+def with_neighbours[Tag](observations: Iterable[Observation[Tag]]) -> Iterator[list[Observation[Tag]]]:
     """Each observation in the middle of its `DEPTH` neighbours. The ends of the timeline repeat."""
     window: deque[Observation[Tag]] = deque(maxlen=DEPTH)
     for observation in chain(observations, [None] * (DEPTH // 2)):

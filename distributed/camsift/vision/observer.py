@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -15,8 +14,6 @@ from camsift.vision.foreground_flow import ForegroundFlow
 from camsift.vision.localization import OBJECT, boxes_of, localize, outline_gain
 from camsift.vision.steadying import Steadier, exposure_gain, is_upheaval
 from camsift.vision.tracking import ARRIVAL_PX, Tracker
-
-Tag = TypeVar("Tag")
 
 GREATEST_GAIN = 1.25
 SUDDEN_GAIN = 0.12
@@ -31,7 +28,7 @@ NO_OBJECTS = np.zeros(0, OBJECT)
 
 
 @dataclass(frozen=True)
-class Picture(Generic[Tag]):
+class Picture[Tag]:
     tag: Tag
     """Whatever the caller needs to know this picture again."""
     time_s: float
@@ -40,7 +37,7 @@ class Picture(Generic[Tag]):
 
 
 @dataclass(frozen=True)
-class Observation(Generic[Tag]):
+class Observation[Tag]:
     source: Picture[Tag]
     planes: np.ndarray
     """The picture, steadied."""
@@ -53,7 +50,9 @@ class Observation(Generic[Tag]):
     """The whole scene changed here."""
 
 
-def observe(pictures: Iterable[Picture[Tag]], config: VisionConfig, seed: int) -> Iterator[Observation[Tag]]:
+def observe[Tag](
+    pictures: Iterable[Picture[Tag]], config: VisionConfig, seed: int
+) -> Iterator[Observation[Tag]]:
     """One observation for each picture of an unbroken timeline."""
     stream = iter(pictures)
     ahead: deque[Picture[Tag]] = deque()
@@ -127,7 +126,7 @@ class _Scene:
         self._zone = zone_of(background.shape, config)
         tracker.forget()
 
-    def observe(self, picture: Picture[Tag]) -> Observation[Tag] | None:
+    def observe[Tag](self, picture: Picture[Tag]) -> Observation[Tag] | None:
         """None when the background no longer describes the scene."""
         if self._empty and picture.planes is self._before.planes:
             self._before = picture

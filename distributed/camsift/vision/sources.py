@@ -9,11 +9,11 @@ from camsift.vision.config import VisionConfig
 from camsift.vision.detection import detect, paper_boxes
 from camsift.vision.flow import refine_shifts
 from camsift.vision.localization import OBJECT
-from camsift.vision.observer import Observation, Picture, Tag, observe, zone_of
+from camsift.vision.observer import Observation, Picture, observe, zone_of
 from camsift.vision.tracking import ARRIVAL_PX, Tracker
 
 
-def observations_of(
+def observations_of[Tag](
     pictures: Iterable[Picture[Tag]], config: VisionConfig, seed: int
 ) -> Iterator[Observation[Tag]]:
     observations = observe(pictures, config, seed)
@@ -22,7 +22,9 @@ def observations_of(
     return map(_whole_frame, observations) if config.objects == "frame" else observations
 
 
-def _detected(observations: Iterable[Observation[Tag]], config: VisionConfig) -> Iterator[Observation[Tag]]:
+def _detected[Tag](
+    observations: Iterable[Observation[Tag]], config: VisionConfig
+) -> Iterator[Observation[Tag]]:
     tracker, before, zone = Tracker(), None, None
     for now in observations:
         zone = zone_of(now.mask.shape, config) if zone is None else zone
@@ -56,7 +58,7 @@ def _objects_in(boxes: np.ndarray, mask: np.ndarray, shift: np.ndarray) -> tuple
     return objects, owners, shifts
 
 
-def _whole_frame(now: Observation[Tag]) -> Observation[Tag]:
+def _whole_frame[Tag](now: Observation[Tag]) -> Observation[Tag]:
     """Frame-based reconstruction: one object, as fast as what moves in it."""
     whole = _rows(np.array([[0, 0, *now.mask.shape[::-1]]]))
     whole["vx"] = np.hypot(now.objects["vx"], now.objects["vy"]).sum() / max(len(now.objects), 1)

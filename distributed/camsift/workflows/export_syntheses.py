@@ -1,6 +1,5 @@
 """The synthesis paper's data augmentation: images with masks and COCO boxes."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,18 +9,26 @@ from camsift.engine.engine import Engine
 from camsift.engine.flows import Flow
 from camsift.errors import UsageError
 from camsift.progress import Progress
+from camsift.run_log import RunLog
 from camsift.settings import CameraSettings, Settings
-from camsift.stages.jobs import SYNTHESIS_TASKS, ExportJob, Lesson, TrainJob
-from camsift.stages.sampled import Sample
+from camsift.stages.learn.jobs import (
+    SYNTHESIS_TASKS,
+    DetectorsJob,
+    ExportJob,
+    PlanJob,
+    SegmenterJob,
+    TrainingPlan,
+)
+from camsift.stages.learn.sample import Sample
 from camsift.store.commits import write_json
 from camsift.store.layout import MARKER, Store
 from camsift.store.location import Location
 from camsift.store.lock import exclusive
 from camsift.synthesis.coco import data_set
+from camsift.workflows.camera_run import CameraRun
+from camsift.workflows.inputs import cameras_of, open_archive, out_of, refuse_unmatched_settings
 from camsift.workflows.learn import take_sample
-from camsift.workflows.needs import Need
-from camsift.workflows.night import Camera
-from camsift.workflows.opening import cameras_of, open_archive, refuse_unmatched_settings
+from camsift.workflows.retraining import TrainingRequest
 
 ANNOTATIONS = "annotations.json"
 WRITTEN = (ANNOTATIONS, "images", "masks")
@@ -35,22 +42,35 @@ class Exported:
     """How many images each camera gave."""
     notes: list[str]
     exit_status: int
+    log: Location
 
 
 def export_syntheses(
     settings: Settings, names: Sequence[str], since: str | None, until: str | None, progress: Progress
 ) -> Exported:
-    settings = _for_export(settings)
+    with RunLog("synthesize", out_of(settings) / SCRATCH) as log:
+        return _export(_for_export(settings), names, since, until, progress, log)
+
+
+def _export(
+    settings: Settings,
+    names: Sequence[str],
+    since: str | None,
+    until: str | None,
+    progress: Progress,
+    log: RunLog,
+) -> Exported:
     whole, out = open_archive(settings)
     archive = select(whole, names, since, until)
     store = _scratch_in(out, whole.root)
+    log.open()
     refuse_unmatched_settings(settings, whole, store)
     with exclusive(store.root):
         cameras = cameras_of(archive, whole, store, settings)
         notes = [*archive.notes, *(f"{recording.file}: {why}" for recording, why in archive.unreadable)]
         with Engine(settings.run, progress) as engine:
-            ready: dict[str, Lesson] = {}
-            engine.drive(camera.following(_train(camera, ready, notes)) for camera in cameras)
+            ready: dict[str, TrainingPlan] = {}
+            engine.drive(camera.guarding(_train(camera, ready, notes)) for camera in cameras)
             # An earlier export is replaced only once there is something to take its place.
             parts = {
                 name: [ExportJob(ready[name], part, out) for part in range(SYNTHESIS_TASKS)]
@@ -60,7 +80,7 @@ def export_syntheses(
                 for location in (*(out / name for name in WRITTEN), *(job.output.folder for job in jobs)):
                     location.remove()
             engine.drive(
-                c.following(c.run("Synthesizing anomalies", "export:export", parts[c.store.name], "learning"))
+                c.guarding(c.run("Synthesizing anomalies", parts[c.store.name], "learning"))
                 for c in cameras
                 if c.store.name in parts
             )
@@ -74,7 +94,7 @@ def export_syntheses(
     for camera in cameras:
         if camera.error or not counts[camera.store.name]:
             notes.append(f"{camera.store.name}: {camera.error or 'No whole moving object to cut out.'}")
-    return Exported(out, counts, notes, int(bool(failed) or not images))
+    return Exported(out, counts, notes, int(bool(failed) or not images), log.location)
 
 
 def _for_export(settings: Settings) -> Settings:
@@ -99,20 +119,20 @@ def _scratch_in(out: Location, archive: Location) -> Store:
     return Store.create(out / SCRATCH)
 
 
-def _train(camera: Camera, ready: dict[str, Lesson], notes: list[str]) -> Flow[None]:
+def _train(camera: CameraRun, ready: dict[str, TrainingPlan], notes: list[str]) -> Flow[None]:
     if not camera.recordings:
         return
-    lesson = yield from take_sample(Need(camera, camera.recordings), uuid.uuid4().hex)
-    records = [camera.store.output("sample", key).record() for key in lesson.sample]
+    plan = yield from take_sample(TrainingRequest(camera, camera.recordings, "syntheses are exported"))
+    records = [camera.store.output("sample", key).record() for key in plan.sample]
     notes += [f"{record['file']}: {record['fault']['cause']}" for record in records if record["fault"]]
-    if jobs := _training(lesson):
-        yield from camera.run("Training the segmenter", "train:train", jobs, "training")
-        ready[camera.store.name] = lesson
+    if jobs := _training(plan):
+        yield from camera.run("Training the segmenter", jobs, "training")
+        ready[camera.store.name] = plan
 
 
-def _training(lesson: Lesson) -> list[TrainJob]:
+def _training(plan: TrainingPlan) -> list[PlanJob]:
     """LBR-SPR says which objects are ordinary, where there is enough footage to train it."""
-    sample = Sample.load(lesson)
+    sample = Sample.load(plan)
     if not sample or not sample.snapshot_count or not sample.movers.travels.any():
         return []
-    return [TrainJob(lesson, "segmenter"), *([TrainJob(lesson, "lbr_spr")] * (sample.state == "learned"))]
+    return [SegmenterJob(plan), *([DetectorsJob(plan)] * (sample.state == "learned"))]

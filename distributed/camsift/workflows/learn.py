@@ -1,94 +1,105 @@
 """Sample, train, synthesize, train again and assemble, for a camera that needs a new model."""
 
+import logging
 import time
 
 from camsift.engine.flows import Flow
 from camsift.errors import CamsiftError
-from camsift.stages.choose_sample import choose_sample
-from camsift.stages.jobs import (
+from camsift.stages.jobs import sample_settings_key, settings_key
+from camsift.stages.learn.choose_sample import choose_sample
+from camsift.stages.learn.jobs import (
     SYNTHESIS_TASKS,
-    Lesson,
+    ClassifiersJob,
+    DetectorsJob,
     SampleJob,
+    SegmenterJob,
     SynthesisJob,
-    TrainJob,
-    sample_settings_key,
-    settings_key,
+    TrainingPlan,
 )
-from camsift.stages.settle import enter, failure
+from camsift.stages.measure.commit import enter_in_coverage, failed_row
 from camsift.store.bundles import Current, write_current
 from camsift.store.commits import keep_only
-from camsift.workflows.needs import Need
-from camsift.workflows.night import Camera
+from camsift.workflows.camera_run import CameraRun
+from camsift.workflows.retraining import TrainingRequest
+
+logger = logging.getLogger(__name__)
 
 
-def take_sample(need: Need, run_id: str) -> Flow[Lesson]:
-    camera, jobs = need.camera, []
-    if need.keeps_sample and camera.current:
+def take_sample(request: TrainingRequest) -> Flow[TrainingPlan]:
+    camera, jobs = request.camera, []
+    logger.info("Camera %s is trained because %s.", camera.store.name, request.reason)
+    if request.keeps_sample and camera.current:
         keys = camera.current.sample
     else:
-        picks = choose_sample(need.footage, camera.settings, set(need.learned_for)).items()
-        jobs = [SampleJob(camera.store, camera.source, run_id, camera.settings, *pick) for pick in picks]
+        picks = choose_sample(request.footage, camera.settings, set(request.learned_for)).items()
+        jobs = [SampleJob(camera.store, camera.source, camera.settings, *pick) for pick in picks]
         keys = [job.output.key for job in jobs]
     for folder in (camera.store.work("sample"), camera.store.folder("cubes")):
         keep_only(folder, set(keys))
-    yield from camera.run("Sampling", "sample:sample_recording", jobs, "learning")
-    return Lesson(camera.store, camera.settings, tuple(keys))
+    yield from camera.run("Sampling", jobs, "learning")
+    return TrainingPlan(camera.store, camera.settings, tuple(keys))
 
 
-def learn(need: Need, run_id: str) -> Flow[None]:
-    lesson, camera = (yield from take_sample(need, run_id)), need.camera
+def learn(request: TrainingRequest) -> Flow[None]:
+    plan = yield from take_sample(request)
+    kept = {output.key for output in plan.syntheses if plan.chosen(from_syntheses=True)}
+    for folder in (plan.camera.work("synthesis"), plan.camera.folder("syntheses")):
+        keep_only(folder, kept)
+    yield from train(request, plan)
+
+
+def train(request: TrainingRequest, plan: TrainingPlan) -> Flow[None]:
+    """Trains on the plan's sample, and makes the result the camera's current model."""
+    camera = request.camera
     # These load OpenCV, numba and SciPy, which a run with nothing to learn does without.
-    from camsift.stages.assemble import assemble
-    from camsift.stages.sampled import Sample
+    from camsift.stages.learn.assemble import assemble
+    from camsift.stages.learn.sample import Sample
 
     # The sample is not held while the flow waits, since every camera's may be waiting.
-    state = getattr(Sample.load(lesson), "state", None)
+    state = getattr(Sample.load(plan), "state", None)
     if state is None:
-        _enter_unreadable(camera, lesson)
-    if state is None or (state != "learned" and need.is_optional):
+        _enter_unreadable(camera, plan)
+    if state is None or (state != "learned" and request.is_optional):
         return
-    has_classifier = state == "learned" and lesson.settings.bayes_cnn.enabled
-    first = [TrainJob(lesson, "lbr_spr"), *[TrainJob(lesson, "segmenter")] * has_classifier]
-    yield from camera.run("Training LBR-SPR, place and the segmenter", "train:train", first, "training")
-    if not need.keeps_others:
-        for folder in (lesson.camera.work("synthesis"), lesson.camera.folder("syntheses")):
-            keep_only(folder, {output.key for output in lesson.syntheses if has_classifier})
+    has_classifier = state == "learned" and bool(plan.chosen(from_syntheses=True))
+    first = [DetectorsJob(plan), *[SegmenterJob(plan)] * has_classifier]
+    yield from camera.run("Training the detectors and the segmenter", first, "training")
     if has_classifier:
-        parts = [SynthesisJob(lesson, part) for part in range(SYNTHESIS_TASKS)]
-        yield from camera.run("Synthesizing anomalies", "synthesize:synthesize", parts, "learning")
-        last = [TrainJob(lesson, "bayes_cnn")]
-        yield from camera.run("Training the Bayesian CNN", "train:train", last, "training")
-    _adopt(need, lesson, assemble(lesson, need.replaces, need.moved_in), state)
+        parts = [SynthesisJob(plan, part) for part in range(SYNTHESIS_TASKS)]
+        yield from camera.run("Synthesizing anomalies", parts, "learning")
+        yield from camera.run("Training on syntheses", [ClassifiersJob(plan)], "training")
+    _adopt(request, plan, assemble(plan, request.replaces, request.moved_in), state)
 
 
-def _adopt(need: Need, lesson: Lesson, model: str, state: str) -> None:
+def _adopt(request: TrainingRequest, plan: TrainingPlan, model: str, state: str) -> None:
     current = Current(
         model=model,
         state=state,
-        settings=settings_key(lesson.settings),
-        sample=list(lesson.sample),
-        sample_settings=sample_settings_key(lesson.settings),
+        settings=settings_key(plan.settings),
+        sample=list(plan.sample),
+        sample_settings=sample_settings_key(plan.settings),
         learned_at=time.time(),
-        rescoring=need.rescoring,
-        moved_in=need.moved_in,
-        learned_for=list(need.learned_for),
+        rescoring=request.rescoring,
+        moved_in=request.moved_in,
+        learned_for=list(request.learned_for),
     )
-    write_current(lesson.camera, current)
-    need.camera.current = current
+    write_current(plan.camera, current)
+    request.camera.current = current
+    logger.info("Camera %s has the model %s, which is %s.", plan.camera.name, model, state)
 
 
-def _enter_unreadable(camera: Camera, lesson: Lesson) -> None:
+def _enter_unreadable(camera: CameraRun, plan: TrainingPlan) -> None:
     """Nothing in the sample could be decoded."""
     faults = {
         record["file"]: record["fault"]
-        for record in (camera.store.output("sample", key).record() for key in lesson.sample)
+        for record in (camera.store.output("sample", key).record() for key in plan.sample)
     }
     rows = [
-        failure(recording, fault["cause"], fault["may_pass"], camera.source.archive)
+        failed_row(recording, fault["cause"], fault["is_transient"], camera.source.archive)
         for recording in camera.recordings
         if (fault := faults.get(recording.file))
     ]
-    enter(camera.store, camera.ledger, rows)
+    enter_in_coverage(camera.store, camera.ledger, rows)
     for folder in (camera.store.work("sample"), camera.store.folder("cubes")):
         keep_only(folder, set())
     if camera.current is None and any(r.file not in camera.ledger for r in camera.recordings):

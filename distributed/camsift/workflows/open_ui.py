@@ -3,11 +3,11 @@
 from contextlib import ExitStack, suppress
 
 from camsift.errors import CamsiftError
+from camsift.mlflow_log.address import tracking_address
+from camsift.mlflow_log.ui import serve
 from camsift.store.layout import Store
 from camsift.store.location import Location
 from camsift.store.lock import exclusive
-from camsift.tracking.address import tracking_address
-from camsift.tracking.ui import serve
 
 
 def open_ui(out: Location, tracking_uri: str | None, port: int) -> None:
@@ -15,7 +15,7 @@ def open_ui(out: Location, tracking_uri: str | None, port: int) -> None:
     store, address = Store.open(out), tracking_address(out, tracking_uri)
 
     def catch_up() -> str | None:
-        from camsift.tracking.sync import experiment_of, sync  # MLflow is slow to load
+        from camsift.mlflow_log.sync import experiment_of, sync  # MLflow is slow to load
 
         with ExitStack() as held:
             is_free = False

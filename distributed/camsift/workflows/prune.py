@@ -1,17 +1,17 @@
 """`camsift prune`: the order of its steps."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from camsift.archive.period import parse_moment
+from camsift.durations import parse_duration
 from camsift.errors import UsageError
 from camsift.stages.prune import old_files, prune_learning, prune_reports, prune_results, unused_models
 from camsift.store.layout import Store
 from camsift.store.ledger import read_ledger
 from camsift.store.location import Location
 from camsift.store.lock import exclusive
-from camsift.store.runs import files_of, read_run, remove_run, run_ids
+from camsift.store.runs import files_of, read_run, remove_logs, remove_run, run_ids
 
 
 @dataclass
@@ -39,6 +39,7 @@ def prune(out: Location, before: str | None, dry_run: bool) -> Pruned:
             store.training_runs.remove()
             if moment:
                 prune_reports(store, moment)
+                remove_logs(store, moment)
             for run_id in old_runs:
                 remove_run(store, run_id)
         for name in sorted({*store.cameras(), *store.cameras("models")}):
@@ -56,7 +57,7 @@ def prune(out: Location, before: str | None, dry_run: bool) -> Pruned:
 
 def _moment(text: str, timezone: str) -> datetime:
     """What is pruned may be gone from the recorder too, so a likely slip is refused."""
-    if re.fullmatch(r"[\d.]+ ?m", text.strip(), re.I):
+    if parse_duration(text) is not None and text.strip().lower().endswith("m"):
         raise UsageError(f"--before {text} could mean minutes or months: give days, such as 180d, or a date.")
     moment = parse_moment(text, timezone, option="--before")
     if moment > datetime.now(UTC):

@@ -1,6 +1,6 @@
 """The nightly job: the order of its stages."""
 
-import uuid
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,20 +11,23 @@ from camsift.deadline import parse_deadline, stopping_at, stopping_times
 from camsift.engine.engine import Engine
 from camsift.engine.flows import Flow
 from camsift.progress import Progress
+from camsift.run_log import RunLog
 from camsift.settings import Settings
 from camsift.store.bundles import write_current
 from camsift.store.layout import Store
 from camsift.store.lock import exclusive
 from camsift.store.runs import Run, set_unreported, unreported, write_run
-from camsift.workflows.labelling import labels_of
+from camsift.workflows.camera_run import CameraRun
+from camsift.workflows.inputs import cameras_of, open_archive, out_of, refuse_unmatched_settings
 from camsift.workflows.learn import learn
-from camsift.workflows.needs import need_of, new_view
-from camsift.workflows.night import Camera
-from camsift.workflows.opening import cameras_of, open_archive, refuse_unmatched_settings
-from camsift.workflows.preparing import prepare, release_renamed
-from camsift.workflows.present import SLOW_TO_LOAD, Outcome, present
-from camsift.workflows.results import notes_of, result_of, silent_cameras
-from camsift.workflows.score_shards import score_shards
+from camsift.workflows.load_labels import labels_of
+from camsift.workflows.measure import measure_shards
+from camsift.workflows.prepare import prepare, release_renamed
+from camsift.workflows.publish_run import SLOW_TO_LOAD, Outcome, publish_run
+from camsift.workflows.retraining import training_due, training_for_new_view
+from camsift.workflows.summarise_run import notes_of, result_of, silent_cameras
+
+logger = logging.getLogger(__name__)
 
 
 def score_archive(
@@ -35,12 +38,27 @@ def score_archive(
     retrain: bool,
     progress: Progress,
 ) -> Outcome:
-    started = datetime.now(UTC)
-    run_id = f"{started:%Y%m%d-%H%M%S-%f}"[:-3] + f"-{uuid.uuid4().hex[:4]}"
+    with RunLog("score", out_of(settings)) as log:
+        outcome = _run_night(settings, names, since, until, retrain, progress, log)
+        logger.info("The exit status is %d.", outcome.exit_status)
+        return outcome
+
+
+def _run_night(
+    settings: Settings,
+    names: Sequence[str],
+    since: str | None,
+    until: str | None,
+    retrain: bool,
+    progress: Progress,
+    log: RunLog,
+) -> Outcome:
     whole, out = open_archive(settings)
     archive = select(whole, names, since, until)
-    deadline = parse_deadline(settings.run.deadline, archive.timezone, started)
+    deadline = parse_deadline(settings.run.deadline, archive.timezone, log.started)
+    logger.info("The archive %s has %d file(s) to consider.", archive.root, len(archive.recordings))
     store = Store.create(out)
+    log.open()
     refuse_unmatched_settings(settings, whole, store)
     labels = labels_of(whole, store, settings)
     with exclusive(out) as confirm_lock, ExitStack() as held:
@@ -51,17 +69,16 @@ def score_archive(
             prepare(camera, retrain)
         work_ends, report_ends = stopping_times(deadline, len(cameras))
         engine = held.enter_context(
-            Engine(settings.run, _while(confirm_lock, progress), work_ends, SLOW_TO_LOAD)
+            Engine(settings.run, _while_locked(confirm_lock, progress), work_ends, SLOW_TO_LOAD)
         )
         engine.drive(
-            camera.following(_learn_and_score(camera, retrain, settings.run.shard_s, run_id))
-            for camera in cameras
+            camera.guarding(_learn_and_score(camera, retrain, settings.run.shard_s)) for camera in cameras
         )
         new_files = {camera.store.name: unreported(camera.store) for camera in cameras}
         results = [result_of(camera, new_files[camera.store.name], labels) for camera in cameras]
         run = Run(
-            id=run_id,
-            started=started,
+            id=log.run_id,
+            started=log.started,
             finished=datetime.now(UTC),
             archive=archive.root.url,
             timezone=archive.timezone,
@@ -72,13 +89,13 @@ def score_archive(
         )
         write_run(store, run, new_files)
         with stopping_at(report_ends):
-            outcome = present(store, run, settings.run.tracking_uri, progress)
+            outcome = publish_run(store, run, settings.run.tracking_uri, progress)
         for camera in cameras:
             _finish(camera)
         return outcome
 
 
-def _while(confirm_lock: Callable[[], None], progress: Progress) -> Progress:
+def _while_locked(confirm_lock: Callable[[], None], progress: Progress) -> Progress:
     """Stops a long step as soon as the lock is lost."""
 
     def report(title: str, done: int, total: int) -> None:
@@ -88,20 +105,20 @@ def _while(confirm_lock: Callable[[], None], progress: Progress) -> Progress:
     return report
 
 
-def _learn_and_score(camera: Camera, retrain: bool, shard_s: float, run_id: str) -> Flow[None]:
+def _learn_and_score(camera: CameraRun, retrain: bool, shard_s: float) -> Flow[None]:
     if retrain:
         camera.store.retrain_marker.write(b"")
-    if need := need_of(camera, camera.store.retrain_marker.exists()):
-        yield from learn(need, run_id)
-    yield from score_shards(camera, camera.due(), shard_s, run_id)
-    if need := new_view(camera):
-        yield from learn(need, run_id)
-        # A file whose fault may pass has had its try for tonight.
+    if request := training_due(camera, camera.store.retrain_marker.exists()):
+        yield from learn(request)
+    yield from measure_shards(camera, camera.due(), shard_s)
+    if request := training_for_new_view(camera):
+        yield from learn(request)
+        # A file with a transient fault has had its try for tonight.
         again = [recording for recording in camera.due() if camera.ledger[recording.file].identity]
-        yield from score_shards(camera, again, shard_s, run_id)
+        yield from measure_shards(camera, again, shard_s)
 
 
-def _finish(camera: Camera) -> None:
+def _finish(camera: CameraRun) -> None:
     """Last of all, so that the same command resumes a run that was killed at any moment before."""
     if camera.error:
         return

@@ -1,0 +1,30 @@
+"""A Bayesian CNN, trained on synthesized anomalies, that measures how misplaced an object is."""
+
+from typing import TYPE_CHECKING
+
+from camsift.detectors.bayes_cnn.config import BayesCnnConfig
+from camsift.detectors.detector import Detector
+from camsift.judging.cues import Cue
+
+if TYPE_CHECKING:
+    from camsift.detectors.model import DetectorModel
+
+
+def _import_model() -> type[DetectorModel]:
+    from camsift.detectors.bayes_cnn.model import BayesCnnModel
+
+    return BayesCnnModel
+
+
+CUES = {
+    "misplaced": Cue(
+        "an object where such objects are not seen",
+        reach_s=1.0,
+        least_level=3.0,
+        follows_tail=False,
+        falloff=1.3,
+    )
+}
+DETECTOR = Detector(
+    "bayes_cnn", CUES, _import_model, BayesCnnConfig, columns=("uncertainty",), learns_from_syntheses=True
+)

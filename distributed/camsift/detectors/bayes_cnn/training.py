@@ -25,7 +25,7 @@ class Examples:
     """`anomaly`, `control` or `real`. Only the first is labelled anomalous."""
     time_s: np.ndarray
 
-    def __getitem__(self, chosen: np.ndarray) -> "Examples":
+    def __getitem__(self, chosen: np.ndarray) -> Examples:
         return Examples(self.images[chosen], self.where[chosen], self.kind[chosen], self.time_s[chosen])
 
     def held_out(self, share: float) -> np.ndarray:
@@ -44,7 +44,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Trained:
+class Fitted:
     model: Classifier
     rounds: list[Round]
     chosen: int
@@ -55,7 +55,7 @@ class Trained:
 
 def train_classifier(
     examples: Examples, held_out: np.ndarray, config: BayesCnnConfig, session: Session
-) -> Trained:
+) -> Fitted:
     learner = _Learner(session.build(lambda: Classifier(config, pretrained=True)), examples, config, session)
     is_synthesis, validation = examples.kind == "anomaly", examples[held_out]
     truth = is_synthesis[held_out]
@@ -83,7 +83,7 @@ def train_classifier(
     with_weights(learner.model, best_weights)
     # A path that only the held-out footage shows would otherwise pass for an anomaly.
     learner.learn(admission <= rounds[chosen].threshold, config.refit_steps, config.learning_rate)
-    return Trained(learner.model.eval(), rounds, chosen, float(truth.mean()), learner.curves)
+    return Fitted(learner.model.eval(), rounds, chosen, float(truth.mean()), learner.curves)
 
 
 class _Learner:

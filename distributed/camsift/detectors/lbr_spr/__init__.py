@@ -1,0 +1,34 @@
+"""LBR-SPR: measures how badly autoencoders, trained with self-paced refinement, rebuild an object."""
+
+from typing import TYPE_CHECKING
+
+from camsift.detectors.detector import Detector
+from camsift.detectors.lbr_spr.config import LbrSprConfig
+from camsift.judging.cues import Cue
+
+if TYPE_CHECKING:
+    from camsift.detectors.model import DetectorModel
+
+
+def _import_model() -> type[DetectorModel]:
+    from camsift.detectors.lbr_spr.model import LbrSprModel
+
+    return LbrSprModel
+
+
+CUES = {
+    "appearance": Cue("a shape unlike the usual ones", reach_s=1.5, least_level=5.0, standardised=True),
+    "motion": Cue(
+        "moves unlike things that look like it",
+        reach_s=0.45,
+        least_level=4.0,
+        standardised=True,
+        follows_tail=False,
+    ),
+    "texture": Cue(
+        "colours or a pattern unlike the usual ones", reach_s=1.5, least_level=5.5, standardised=True
+    ),
+}
+DETECTOR = Detector(
+    "lbr_spr", CUES, _import_model, LbrSprConfig, scoring_settings=("appearance_weight", "motion_weight")
+)

@@ -18,7 +18,7 @@ SEEDING_CUBES = 256
 
 
 @dataclass(frozen=True)
-class Trained:
+class Fitted:
     model: Autoencoders
     curves: Curves
     probes: np.ndarray
@@ -40,7 +40,7 @@ class _Examples:
 
 def train_autoencoders(
     cubes: np.ndarray, usual_speed: np.ndarray, time_s: np.ndarray, config: LbrSprConfig, session: Session
-) -> Trained:
+) -> Fitted:
     model = session.build(lambda: Autoencoders(config))
     examples, band = _Examples(cubes, usual_speed, folds_of(time_s)), model.band_of(cubes)
     probes = np.unique(np.linspace(0, len(cubes) - 1, config.probes).astype(int))
@@ -55,7 +55,7 @@ def train_autoencoders(
         )
         if config.network == "published":
             model.standardise(index, model.eval().losses(cubes[members], usual_speed[members]))
-    return Trained(model.eval(), curves, probes, moments, probe_losses)
+    return Fitted(model.eval(), curves, probes, moments, probe_losses)
 
 
 def _train_pair(

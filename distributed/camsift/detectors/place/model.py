@@ -1,189 +1,68 @@
-"""What speed, direction, size and dwell time are usual at each spot of the scene."""
+"""The `place` detector: a set of maps for each of the camera's lights."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-from scipy.ndimage import map_coordinates, maximum_filter, uniform_filter
-from scipy.spatial import KDTree
 
-from camsift.detectors.place.stops import stops_of
-from camsift.scoring.movers import Movers
+from camsift.config import Config
+from camsift.detectors.model import Arrays, DetectorModel, Sightings, Trained, TrainingData, arrays_under
+from camsift.detectors.place.lingering import lingering
+from camsift.detectors.place.maps import PlaceMaps
+from camsift.learning.loop import Session
 
-CELL_PX = 8
-HEADINGS = 12
-AXES = 8
-SIZES = 12
-MOST_REFERENCES = 4000
-NEIGHBOUR_SHARE = 0.06
-LEAST_NEIGHBOURS = 60
-AXIS_PX = 80.0
-"""A right angle between two headings parts objects as twice this many pixels would."""
-VISIT_S = 5.0
-COMMON_STOP_EVERY_S = 60
-LANE_VISITS = 6
-MOST_LANE_VISITS = 400
-OTHER_TRAFFIC = 1.4
-"""A lane this much faster or larger than its surroundings has a normal of its own."""
-OWN_VISITS = 2
-"""An anomaly is in the sample that it is judged by, so this many visits count for nothing."""
+LEAST_STAY_S = 10.0
 
 
 @dataclass(frozen=True)
-class PlaceModel:
-    """Maps over (rows, columns) of cells. Visits count the distinct stretches of `VISIT_S` with an object."""
-
-    speed: np.ndarray
-    """(AXES, rows, columns): the usual speed along each axis, in pixels a second."""
-    log_area: np.ndarray
-    log_heft: np.ndarray
-    """That of the larger objects."""
-    visits_by_heading: np.ndarray
-    visits_by_size: np.ndarray
-    visits: np.ndarray
-    dwell_s: np.ndarray
-    """The longest stop that is no one-off."""
-    active_s: np.ndarray
-    """A scalar: for how long anything moved in the footage that was learned from."""
+class PlaceModel(DetectorModel):
+    maps: list[PlaceMaps]
 
     @classmethod
-    def fit(cls, movers: Movers, width: int, height: int) -> "PlaceModel":
-        shape = (height // CELL_PX + 1, width // CELL_PX + 1)
-        moving = np.flatnonzero(movers.moving)
-        # Counted by time alone, slow walkers would outvote the cars beside them.
-        weight = np.cumsum(np.abs(movers.velocity[moving]) ** 0.7, dtype=np.float64)
-        draws = np.linspace(0, weight[-1], min(len(moving), MOST_REFERENCES), endpoint=False)
-        chosen = moving[np.searchsorted(weight, draws)]
-        count = min(len(chosen), max(LEAST_NEIGHBOURS, round(NEIGHBOUR_SHARE * len(chosen))))
-        x, y, velocity = movers.objects["x"][chosen], movers.objects["y"][chosen], movers.velocity[chosen]
-        axis, row, column = np.indices((AXES, *shape)).reshape(3, -1)
-        references = _coordinates(x, y, np.angle(velocity))
-        cells = _coordinates(column * CELL_PX, row * CELL_PX, axis * np.pi / AXES)
-        along = KDTree(references).query(cells, count)[1]
-        around = KDTree(references[:, :2]).query(cells[axis == 0, :2], count)[1]
-        log_area = np.percentile(movers.log_area[chosen][around], 60, axis=1)
-        log_heft = np.percentile(movers.log_heft[chosen][around], 90, axis=1)
-        speed = np.percentile(np.abs(velocity)[along], 55, axis=1).reshape(AXES, *shape)
-        lane_speed = _in_lanes(movers, np.abs(movers.velocity), shape)
-        lane_area = _in_lanes(movers, movers.log_area, shape).max(0)
-        is_larger = lane_area > log_area.reshape(shape) + 2 * np.log(OTHER_TRAFFIC)
-        real = movers.travels
-        model = cls(
-            speed=np.where(lane_speed > OTHER_TRAFFIC * speed, lane_speed, speed).astype(np.float32),
-            log_area=np.where(is_larger, lane_area, log_area.reshape(shape)).astype(np.float32),
-            log_heft=log_heft.reshape(shape).astype(np.float32),
-            visits_by_heading=_visits(
-                movers, movers.moving, _heading(movers), (HEADINGS, *shape), (3, 5, 5), "wrap"
-            ),
-            visits_by_size=_visits(movers, real, _size(movers), (SIZES, *shape), (3, 3, 3)),
-            visits=_visits(movers, movers.moving, np.zeros(len(movers)), (1, *shape), (1, 5, 5))[0],
-            dwell_s=np.zeros(shape, np.float32),
-            active_s=np.array(len(np.unique(movers.time_s[moving] // 1))),
-        )
-        ends, _ = stops_of(
-            movers, np.abs(movers.velocity) / model.usual_speed(movers.objects, movers.velocity)
-        )
-        return replace(model, dwell_s=_usual_dwell(movers[ends], int(model.active_s), shape))
+    def train(
+        cls, data: TrainingData, settings: Config, earlier: Mapping[str, DetectorModel], session: Session
+    ) -> Trained:
+        arrays: Arrays = {}
+        for light, group in enumerate(data.groups):
+            maps = PlaceMaps.fit(data.sightings.movers[group], *data.sightings.size)
+            arrays |= {f"place/{light}/{name}": values for name, values in vars(maps).items()}
+        return Trained(arrays)
 
-    def usual_speed(self, objects: np.ndarray, velocity: np.ndarray) -> np.ndarray:
-        axis = np.angle(velocity) % np.pi * AXES / np.pi
-        return _look_up(np.concatenate([self.speed, self.speed[:1]]), objects, axis)
+    @classmethod
+    def restore(
+        cls,
+        description: Mapping[str, Any],
+        arrays: Arrays,
+        settings: Config,
+        earlier: Mapping[str, DetectorModel],
+    ) -> Self:
+        lights = len({name.partition("/")[0] for name in arrays})
+        return cls([PlaceMaps(**arrays_under(str(light), arrays)) for light in range(lights)])
 
-    def measure(self, movers: Movers) -> dict[str, np.ndarray]:
-        """Speed, bulk and size as multiples of the usual, direction and position as one in so many."""
-        objects = movers.objects
-        speed = np.abs(movers.velocity) / self.usual_speed(objects, movers.velocity)
-        others = np.maximum(_look_up(self.visits_by_size, objects, _size(movers)) - OWN_VISITS, 0)
-        busiest = self.visits_by_size.max(axis=(1, 2))[np.rint(_size(movers)).astype(int)]
-        headings = np.concatenate([self.visits_by_heading, self.visits_by_heading[:1]])
-        same_way = np.maximum(_look_up(headings, objects, _heading(movers)) - OWN_VISITS, 0)
-        any_way = np.maximum(_look_up(self.visits, objects) - OWN_VISITS, 0)
-        return {
-            "speed": speed,
-            "bulk": np.exp(np.log(objects["area"]) - _look_up(self.log_area, objects)),
-            "size": np.exp(movers.log_heft - _look_up(self.log_heft, objects)),
-            "direction": np.where(movers.moving & (speed > 0.4), (any_way + 1) / (same_way + 1), 1),
-            "position": (busiest + 1) / (others + 1),
-            "same_way": same_way,
-            "same_place": others,
-            "stay_s": stops_of(movers, speed)[1],
-            "usual_stay_s": _look_up(self.dwell_s, objects),
+    def usual_speeds(self, objects: np.ndarray, lights: np.ndarray) -> np.ndarray:
+        speeds = np.empty(len(objects), np.float32)
+        for light in np.unique(lights):
+            own = objects[lights == light]
+            speeds[lights == light] = self.maps[light].usual_speed(own, own["vx"] + 1j * own["vy"])
+        return speeds
+
+    def measure(self, sightings: Sightings, light: int, outputs: np.ndarray) -> Arrays:
+        objects, measures = sightings.movers.objects, self.maps[light].measure(sightings.movers)
+        # Small fragments, such as a swinging leg, move fast and mean little.
+        bulk = np.minimum(measures["bulk"], 8)
+        # The sample's short stretches cut stops off, so where they are usual, far longer ones may be too.
+        longest_stay_s = LEAST_STAY_S + 2 * np.maximum(measures["usual_stay_s"] - 3, 0) ** 2
+        spots = np.column_stack([objects["x"], objects["y"]]) / sightings.size
+        usual = sightings.views.references["thumbnail"][sightings.lights]
+        contrast = lingering(sightings.glances["thumbnail"], usual, sightings.glance, spots)
+        return measures | {
+            "speed": measures["speed"] * bulk**0.25,
+            "pace": measures["speed"] * bulk**0.125,
+            **{name: np.log(np.maximum(measures[name], 1)) for name in ("size", "direction", "position")},
+            "stay": np.log2(1 + measures["stay_s"] / longest_stay_s),
+            "speed_ratio": measures["speed"],
+            "active_s": np.full(len(objects), self.maps[light].active_s),
+            "size_ratio": measures["size"],
+            "contrast": contrast * sightings.is_as_bright,
         }
-
-
-def _coordinates(x: np.ndarray, y: np.ndarray, angle: np.ndarray) -> np.ndarray:
-    # Perspective changes with y far more than with x.
-    return np.column_stack([x / 2, y, AXIS_PX * np.cos(2 * angle), AXIS_PX * np.sin(2 * angle)])
-
-
-def _heading(movers: Movers) -> np.ndarray:
-    return np.angle(movers.velocity) % (2 * np.pi) * HEADINGS / (2 * np.pi)
-
-
-def _size(movers: Movers) -> np.ndarray:
-    return np.clip((movers.log_area - np.log(40)) / np.log(1.8), 0, SIZES - 1)
-
-
-def _cells(objects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.rint(objects["y"] / CELL_PX).astype(int), np.rint(objects["x"] / CELL_PX).astype(int)
-
-
-def _look_up(grid: np.ndarray, objects: np.ndarray, *layer: np.ndarray) -> np.ndarray:
-    return map_coordinates(
-        grid, [*layer, objects["y"] / CELL_PX, objects["x"] / CELL_PX], order=1, mode="nearest"
-    )
-
-
-def _by_visit(movers: Movers, chosen: np.ndarray) -> list[np.ndarray]:
-    indices = np.flatnonzero(chosen)
-    return np.split(indices, np.flatnonzero(np.diff(movers.time_s[indices] // VISIT_S)) + 1)
-
-
-def _visits(
-    movers: Movers,
-    chosen: np.ndarray,
-    layer: np.ndarray,
-    shape: tuple[int, ...],
-    reach: tuple[int, ...],
-    ends: str = "constant",
-) -> np.ndarray:
-    rows, columns = _cells(movers.objects)
-    layers = np.rint(layer).astype(int) % shape[0]
-    total = np.zeros(shape, np.float32)
-    for visit in _by_visit(movers, chosen):
-        seen = np.zeros((shape[0], shape[1] + 1, shape[2] + 1), np.uint8)
-        seen[layers[visit], rows[visit], columns[visit]] = 1
-        total += maximum_filter(seen, reach, mode=(ends, "constant", "constant"))[:, :-1, :-1]
-    return total
-
-
-def _in_lanes(movers: Movers, values: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """(AXES, rows, columns): what half of the visits reach, and 0 where visits are few.
-
-    Nearest neighbours would judge a narrow road by the pavements on both sides of it.
-    """
-    rows, columns = _cells(movers.objects)
-    axes = np.rint(np.angle(movers.velocity) * AXES / np.pi).astype(int) % AXES
-    visits = _by_visit(movers, movers.moving & movers.travels)
-    visits = visits[:: len(visits) // MOST_LANE_VISITS + 1]
-    means = np.zeros((len(visits) + LANE_VISITS, AXES, *shape), np.float32)
-    for mean, visit in zip(means, visits, strict=False):
-        sums = np.zeros((2, AXES, shape[0] + 1, shape[1] + 1))
-        for plane, added in zip(sums, (values[visit], 1), strict=True):
-            np.add.at(plane, (axes[visit], rows[visit], columns[visit]), added)
-        total, count = uniform_filter(sums, 3, mode=("wrap", "constant", "constant"), axes=(1, 2, 3))[
-            ..., :-1, :-1
-        ]
-        np.divide(total, count, out=mean, where=count > 0.01)
-    rank = np.maximum(np.count_nonzero(means, axis=0) // 2 + 1, LANE_VISITS)
-    return np.take_along_axis(np.sort(means, axis=0), -rank[None], axis=0)[0]
-
-
-def _usual_dwell(stops: Movers, active_s: int, shape: tuple[int, int]) -> np.ndarray:
-    """The longest stop near each cell that three different minutes match, or that is common anywhere."""
-    rows, columns = _cells(stops.objects)
-    minutes, minute = np.unique((stops.time_s - stops.objects["dwell_s"]) // 60, return_inverse=True)
-    longest = np.zeros((len(minutes) + 3, shape[0] + 1, shape[1] + 1), np.float32)
-    np.maximum.at(longest, (minute, rows, columns), stops.objects["dwell_s"])
-    near = np.sort(maximum_filter(longest, (1, 7, 7)), axis=0)[-3, :-1, :-1]
-    common = np.sort(stops.objects["dwell_s"])[::-1][max(6, active_s // COMMON_STOP_EVERY_S) :]
-    return np.maximum(near, common.max(initial=0))

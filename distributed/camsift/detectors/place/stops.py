@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from camsift.scoring.movers import Movers
+from camsift.judging.movers import Movers
 from camsift.vision.tracking import ARRIVAL_PX
 
 STOPPED_SPEED = 0.35

@@ -1,0 +1,5 @@
+"""The `camsift` command."""
+
+from camsift.cli.commands import main
+
+__all__ = ["main"]
