@@ -1,7 +1,7 @@
 # One image for Ray's nodes, the submitter and MLflow. From the repository's root:
 #   docker build -f cluster/Dockerfile -t camsift:cpu .
 #   docker build -f cluster/Dockerfile -t camsift:cuda --build-arg DEVICE=cuda .
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 # KubeRay needs bash and wget. Ray's cluster launcher needs ssh and rsync.
 # Debian keeps no old versions, so a pin here would break the build.
