@@ -3,9 +3,9 @@ from functools import partial
 import numpy as np
 import pytest
 
+from camsift.vision.background import temporal_median
 from camsift.vision.config import VisionConfig
 from camsift.vision.cubes import DEPTH, cut_cubes, with_neighbours
-from camsift.vision.foreground import temporal_median
 from camsift.vision.localization import boxes_of
 from camsift.vision.tracking import ARRIVAL_PX
 from pictures import FPS, observed, with_figures

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numba import njit
+
+from camsift.vision.background import empty_scene
 
 SAMPLES = 20
 MATCHES = 2
 SECONDS_PER_UPDATE = 1.6  # the paper's one frame in 16, at 10 fps
 CHROMA_WEIGHT = 2
 RUN = 64
-SQUARE = np.ones((3, 3), np.uint8)
+HOLD_PX = 2  # boxes are found at half size, and an update spreads by one more
 
 
 class ViBe:
@@ -21,9 +22,10 @@ class ViBe:
         """Start from pictures spread over some seconds, so that what moves in them leaves no ghost."""
         chosen = np.linspace(0, len(pictures) - 1, SAMPLES).round().astype(int)
         samples = np.stack([pictures[index] for index in chosen])
-        self.background: np.ndarray = temporal_median(samples)
+        self.background: np.ndarray = empty_scene(samples, threshold)
         self._samples = samples
         self._threshold = threshold
+        self._held: list[np.ndarray] = []
         self._random = np.random.default_rng(seed)
         _replace_outliers(samples, self.background, threshold)
 
@@ -35,26 +37,20 @@ class ViBe:
         """Learn from the pixels that are not `protected`, and spread them to their neighbours."""
         count = int(protected.size * min(1.0, elapsed_s / SECONDS_PER_UPDATE))
         draws = self._random.integers(0, 2**32, count, dtype=np.uint32)
+        protected = protected.copy() if self._held else protected
+        while self._held:
+            x0, y0, x1, y1 = self._held.pop()
+            protected[max(y0 - HOLD_PX, 0) : y1 + HOLD_PX, max(x0 - HOLD_PX, 0) : x1 + HOLD_PX] = 1
         _update(self._samples, self.background, picture, protected, draws)
+
+    def hold(self, box: np.ndarray) -> None:
+        """Keep the next update out of a box (x0, y0, x1, y1). Spreading would wear a faint object away."""
+        self._held.append(box)
 
     def absorb(self, picture: np.ndarray, box: np.ndarray) -> None:
         """Make what is in a box (x0, y0, x1, y1) background at once. What it hid stays background too."""
         region = np.s_[..., box[1] : box[3], box[0] : box[2]]
         self._samples[: SAMPLES // 2][region] = self.background[region] = picture[region]
-
-
-def clean(mask: np.ndarray) -> np.ndarray:
-    """Drop specks and close small holes."""
-    return cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, SQUARE, iterations=2)
-
-
-def temporal_median(pictures: np.ndarray) -> np.ndarray:
-    """The median over the first axis, by a sorting network: far faster than numpy's on short axes."""
-    rows = list(pictures)
-    for turn in range(len(rows)):
-        for at in range(turn % 2, len(rows) - 1, 2):
-            rows[at], rows[at + 1] = np.minimum(rows[at], rows[at + 1]), np.maximum(rows[at], rows[at + 1])
-    return np.array(rows[len(rows) // 2])
 
 
 @njit(cache=True, inline="always")

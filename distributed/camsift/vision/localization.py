@@ -8,12 +8,17 @@ import cv2
 import numpy as np
 from numba import njit
 
+GRID = 6
+"""Cells along each side of a part's box: enough to tell two people abreast apart."""
 OBJECT = np.dtype(
     [(name, np.float32) for name in ("x0", "y0", "x1", "y1", "x", "y", "area", "radius")]
     + [(name, np.float32) for name in ("vx", "vy", "unexplained", "travel", "dwell_s")]
-    + [("track", np.int32)]
+    + [("track", np.int32), ("cells", np.uint8, (GRID, GRID, 4))]
 )
-"""Box, centroid and sizes in analysis pixels, velocity in pixels a second. Tracking fills the last three."""
+"""A part of an object. Box, centroid and sizes are in analysis pixels, velocity in pixels a second.
+
+`tracking` fills `travel`, `dwell_s` and `track`. `cells` is a coarse picture of it: see `describe_cells`.
+"""
 
 MOST_OBJECTS = 128
 
@@ -112,3 +117,35 @@ def outline_gain(
                         count += 1
         gains[index] = total / count
     return gains
+
+
+@njit(cache=True)
+def describe_cells(planes: np.ndarray, owners: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """(N, GRID, GRID, 4): the share of each cell that its part covers, out of 255, and its Y, U and V."""
+    cells = np.zeros((len(boxes), GRID, GRID, 4), np.uint8)
+    for index, (x0, y0, x1, y1) in enumerate(boxes):
+        for row in range(GRID):
+            top, bottom = _cell_range(y0, y1, row)
+            for column in range(GRID):
+                left, right = _cell_range(x0, x1, column)
+                count = luma = blue = red = 0
+                for y in range(top, bottom):
+                    for x in range(left, right):
+                        if owners[y, x] == index + 1:
+                            count += 1
+                            luma += int(planes[0, 2 * y, 2 * x])
+                            blue += int(planes[1, 2 * y, 2 * x])
+                            red += int(planes[2, 2 * y, 2 * x])
+                if count:
+                    cell = cells[index, row, column]
+                    cell[0] = 255 * count // ((bottom - top) * (right - left))
+                    cell[1], cell[2], cell[3] = luma // count, blue // count, red // count
+    return cells
+
+
+@njit(cache=True, inline="always")
+def _cell_range(start: int, end: int, cell: int) -> tuple[int, int]:
+    """The half-size pixels of a cell along one axis: at least one, however small the box."""
+    length = (end - start) // 2
+    first = start // 2 + length * cell // GRID
+    return first, max(start // 2 + length * (cell + 1) // GRID, first + 1)

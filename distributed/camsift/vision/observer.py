@@ -7,23 +7,21 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from camsift.vision.background import clean
 from camsift.vision.config import VisionConfig
 from camsift.vision.flow import refine_shifts
-from camsift.vision.foreground import ViBe, clean
+from camsift.vision.foreground import ViBe
 from camsift.vision.foreground_flow import ForegroundFlow
-from camsift.vision.localization import OBJECT, boxes_of, localize, outline_gain
+from camsift.vision.localization import OBJECT, boxes_of, describe_cells, localize, outline_gain
 from camsift.vision.steadying import Steadier, exposure_gain, is_upheaval
-from camsift.vision.tracking import ARRIVAL_PX, Tracker
+from camsift.vision.stillness import StillParts
+from camsift.vision.tracking import Tracker
 
 GREATEST_GAIN = 1.25
 SUDDEN_GAIN = 0.12
 GREATEST_FOREGROUND_SHARE = 0.5
 SUDDEN_FOREGROUND_SHARE = 0.005
 SUDDEN_S = 0.6
-STILL_PX_PER_S = 3.0
-LEAST_OUTLINE_GAIN = 3.0
-LONGEST_DWELL_S = 120.0
-UNEXPLAINED_DWELL_S = 4.0
 NO_OBJECTS = np.zeros(0, OBJECT)
 
 
@@ -111,6 +109,7 @@ class _Scene:
         self._vibe = ViBe([picture.planes for picture in pictures], config.threshold, seed)
         self._flow = ForegroundFlow()
         self._tracker = tracker
+        self._still = StillParts(config.background_s)
         self._config = config
         # The first picture has none before it, so its motion is measured against the second.
         second, background = pictures[:2][-1], self._vibe.background[0]
@@ -168,16 +167,14 @@ class _Scene:
         shifts = np.stack([objects["vx"], objects["vy"]], axis=1)
         objects["unexplained"] = refine_shifts(self._luma, planes[0], owners, boxes, shifts)
         objects["vx"], objects["vy"] = shifts.T / elapsed_s
+        objects["cells"] = describe_cells(planes, owners, boxes)
         self._tracker.follow(objects, owners, abs(elapsed_s))
 
-        still = np.hypot(objects["vx"], objects["vy"]) < STILL_PX_PER_S
-        arrived = objects["travel"] >= ARRIVAL_PX
-        unreal = still & (
-            outline_gain(planes[0], self._vibe.background[0], mask, owners, boxes) < LEAST_OUTLINE_GAIN
-        )
-        settled = still & (objects["dwell_s"] > np.where(arrived, LONGEST_DWELL_S, UNEXPLAINED_DWELL_S))
-        absorbed = settled | (unreal & (~arrived | (objects["dwell_s"] > 2)) & (objects["dwell_s"] > 0.5))
-        for index in np.flatnonzero(absorbed):
-            self._vibe.absorb(planes, boxes[index])
+        gains = outline_gain(planes[0], self._vibe.background[0], mask, owners, boxes)
+        unreal, absorbed, held = self._still.judge(objects, gains, abs(elapsed_s))
+        for box in boxes[absorbed]:
+            self._vibe.absorb(planes, box)
+        for box in boxes[held]:
+            self._vibe.hold(box)
         flow /= elapsed_s
         return flow, objects[~unreal]

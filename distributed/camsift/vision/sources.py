@@ -8,7 +8,7 @@ import numpy as np
 from camsift.vision.config import VisionConfig
 from camsift.vision.detection import detect, paper_boxes
 from camsift.vision.flow import refine_shifts
-from camsift.vision.localization import OBJECT
+from camsift.vision.localization import OBJECT, describe_cells
 from camsift.vision.observer import Observation, Picture, observe, zone_of
 from camsift.vision.tracking import ARRIVAL_PX, Tracker
 
@@ -40,6 +40,7 @@ def _detected[Tag](
         if before:
             refine_shifts(before.planes[0], now.planes[0], owners, boxes, shifts)
         objects["vx"], objects["vy"] = shifts.T / elapsed_s
+        objects["cells"] = describe_cells(now.planes, owners, boxes.astype(np.int32))
         tracker.follow(objects, owners, elapsed_s)
         before = now
         yield replace(now, objects=objects)

@@ -40,7 +40,7 @@ class Glancer:
         colour = planes[1:, ::8, ::8].std(axis=(1, 2)).sum()
         change = UNKNOWN
         if self._thumbnail is not None:
-            change = float(cv2.blur(cv2.absdiff(thumbnail, self._thumbnail).astype(np.float32), (3, 3)).max())
+            change = cv2.blur(cv2.absdiff(thumbnail, self._thumbnail).astype(np.float32), (3, 3)).max().item()
         flicker = np.median(self._steps or [UNKNOWN])
         self._thumbnail, self._due_s, self._steps = thumbnail, time_s + GLANCE_EVERY_S, []
         sharpness = fine / (coarse + 0.5)
