@@ -5,6 +5,7 @@ import numpy as np
 
 from camsift.judging.movers import Movers
 from camsift.vision.config import VisionConfig
+from camsift.vision.linking import UsualSize, link
 from camsift.vision.localization import OBJECT
 from camsift.vision.observer import Picture, observe
 from camsift.vision.views import from_bgr
@@ -18,29 +19,66 @@ def ground(seed=0):
     return cv2.GaussianBlur(cv2.add(coarse, random.integers(0, 14, coarse.shape, np.uint8)), (3, 3), 0)
 
 
-def with_figures(seconds, *figures, seed=0, looks=None):
-    """BGR frames. Each figure maps a time to the top left corner of a striped 12x24 box."""
-    stripes = np.zeros((24, 12, 3), np.uint8)
-    stripes[:9], stripes[:, 4:7] = 30, 250
+def striped(colour=(0, 0, 0), width=12, height=24):
+    """A figure's look: a dark top, and a white stripe down it."""
+    look = np.full((height, width, 3), colour, np.uint8)
+    look[: 3 * height // 8], look[:, width // 3 : width // 3 + 3] = 30, 250
+    return look
+
+
+def with_figures(seconds, *figures, seed=0, looks=None, fps=FPS):
+    """BGR frames. Each figure maps a time to the top left corner of its look, by default a 12x24 box."""
     scene, random = ground(seed), np.random.default_rng(seed)
-    for index in range(round(seconds * FPS)):
+    for index in range(round(seconds * fps)):
         frame = cv2.add(scene, random.integers(0, 4, scene.shape, np.uint8))
         for figure in figures:
-            x, y = figure(index / FPS)
-            if 0 <= x <= WIDTH - 12:
-                frame[round(y) : round(y) + 24, round(x) : round(x) + 12] = (looks or {}).get(figure, stripes)
+            (x, y), look = figure(index / fps), (looks or {}).get(figure, striped())
+            if 0 <= x <= WIDTH - look.shape[1]:
+                frame[round(y) : round(y) + len(look), round(x) : round(x) + look.shape[1]] = look
         yield frame
 
 
-def pictures_of(frames):
+def with_moths(frames, seed=0):
+    """White, blurred streaks that dart about for a second or two, one at a time."""
+    random, left_s = np.random.default_rng(seed), 0
+    for frame in frames:
+        if left_s <= 0:
+            at, heading = complex(*random.uniform(0, (WIDTH, HEIGHT))), random.uniform(0, 2 * np.pi)
+            speed, radius, left_s = random.uniform((80, 3, 0.5), (300, 9, 3))
+        glow, left_s = np.zeros(frame.shape[:2], np.float32), left_s - 1 / FPS
+        for moment in range(10):
+            heading += random.normal(0, 0.3)
+            at += speed * np.exp(1j * heading) / FPS / 10
+            if moment < 3:
+                cv2.circle(glow, (round(at.real), round(at.imag)), round(radius), 1.0, -1)
+        glow = cv2.GaussianBlur(glow, (0, 0), radius / 2)[..., None]
+        yield (frame * (1 - glow) + 255 * glow).astype(np.uint8)
+
+
+def pictures_of(frames, fps=FPS):
     return [
-        Picture(index, index / FPS, np.ascontiguousarray(from_bgr(frame)))
+        Picture(index, index / fps, np.ascontiguousarray(from_bgr(frame)))
         for index, frame in enumerate(frames)
     ]
 
 
-def observed(frames, **config):
-    return list(observe(pictures_of(frames), VisionConfig(**config), seed=0))
+def observed(frames, fps=FPS, **config):
+    return list(observe(pictures_of(frames, fps), VisionConfig(**config), seed=0))
+
+
+def parts_of(frames, fps=FPS):
+    """`OBJECT` rows, and each one's time."""
+    found = observed(frames, fps)
+    time_s = np.repeat([now.source.time_s for now in found], [len(now.objects) for now in found])
+    return np.concatenate([now.objects for now in found]), time_s
+
+
+def tracks_of(frames, fps=FPS, usual=None):
+    """The `BOX` rows of each track. The usual size is by default that of these very frames."""
+    parts, time_s = parts_of(frames, fps)
+    size = WIDTH, HEIGHT
+    boxes = link(parts, time_s, usual or UsualSize.fit(parts, time_s, size), size).boxes
+    return [boxes[boxes["track"] == track] for track in np.unique(boxes["track"])]
 
 
 def walkers(*paths):
