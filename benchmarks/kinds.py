@@ -15,6 +15,7 @@ from camsift import api
 from scenes.plaza import KINDS, plaza
 from scenes.video import write_video
 
+FIRST_LAYOUT = 51
 RATES = (30, 10, 5)
 NIGHTS = ((480, 1), (720, 3))
 """Seconds, and anomalies of each kind."""
@@ -30,14 +31,11 @@ def render(video, layout, night, fps):
         write_video(video, scene_of(layout, night).frames(480, 270, fps), fps, crf=20)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--first-layout", type=int, default=51)
-    arguments = parser.parse_args()
-    folder, files = arguments.folder, {}
+def measure(folder, first_layout=FIRST_LAYOUT):
+    """How many were found by (kind, rate), of how many each, and how many events were false, of how many."""
+    files = {}
     for night in range(len(NIGHTS)):
-        for layout, fps in enumerate(RATES, arguments.first_layout):
+        for layout, fps in enumerate(RATES, first_layout):
             files[folder / f"night{night}/{fps}fps/{night}.mp4"] = layout, night, fps
     with ProcessPoolExecutor() as pool:
         list(pool.map(render, files, *zip(*files.values(), strict=True)))
@@ -57,11 +55,19 @@ def main():
             }
             found[planted.kind, fps] += bool(hits)
             true |= hits
-    each = sum(repeats for _, repeats in NIGHTS)
+    return found, sum(repeats for _, repeats in NIGHTS), len(events) - len(true), len(events)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--first-layout", type=int, default=FIRST_LAYOUT)
+    arguments = parser.parse_args()
+    found, each, false, events = measure(arguments.folder, arguments.first_layout)
     print(f"Found, of {each} at each rate".ljust(28), *(f"{fps:3} fps" for fps in RATES))
     for kind in KINDS:
         print(kind.ljust(28), *(f"{found[kind, fps]:7}" for fps in RATES))
-    print(f"{len(events) - len(true)} of {len(events)} events are false.")
+    print(f"{false} of {events} events are false.")
 
 
 if __name__ == "__main__":

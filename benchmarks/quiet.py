@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import quiet_tally as tally
-from forum_incidents import FPS, plant
 
+import quiet_tally as tally
 from camsift import api
+from forum_incidents import FPS, plant
 
 DAYS = ("2009-07-01", "2009-08-01")
 PETS_FPS = 7

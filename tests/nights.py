@@ -89,7 +89,7 @@ def rows(out, table, without=()):
 
 
 def tables(out, without=()):
-    return {table: rows(out, table, without) for table in ("frames", "events", "coverage")}
+    return {table: rows(out, table, without) for table in ("frames", "tracks", "events", "coverage")}
 
 
 class DirectEngine:

@@ -15,14 +15,13 @@ from hypothesis import strategies as st
 from camsift.archive.config import ArchiveConfig
 from camsift.archive.recording import Recording
 from camsift.judging.config import EventsConfig
-from camsift.stages.judge.events import find_events
 from camsift.stages.measure.commit import KEPT, commit_shards
 from camsift.stages.measure.jobs import ShardJob
 from camsift.stages.measure.plan import is_new, shards_of
 from camsift.stages.source import Source
 from camsift.store.bundles import Current
 from camsift.store.layout import CameraStore
-from camsift.store.ledger import delete_unlisted_frames, read_ledger
+from camsift.store.ledger import delete_unlisted_rows, read_ledger
 from camsift.store.location import Location
 from camsift.store.tables import FRAMES, read_table, write_table
 from camsift.vision.config import VisionConfig
@@ -103,7 +102,7 @@ def test_frames_always_hold_each_files_latest_committed_rows_once(history):
                 commit_shards(camera, ledger, jobs, CONFIG, CURRENT)
 
             ledger = read_ledger(camera)
-            delete_unlisted_frames(camera, ledger)
+            delete_unlisted_rows(camera, ledger)
             versions = {file: float(row.identity.split()[0]) for file, row in ledger.items()}
             assert stored(camera) == [(file, n, versions[file]) for file in sorted(ledger) for n in range(2)]
             assert known <= ledger.keys()

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from camsift.scenes import nuisances
 from camsift.vision.linking import NO_TRACK, UsualSize, link
 from camsift.vision.localization import boxes_of
 from pictures import FPS, HEIGHT, WIDTH, parts_of, striped, tracks_of, with_figures, with_moths
+from scenes import nuisances
 
 SIZE = WIDTH, HEIGHT
 RED, BLUE = striped((20, 20, 200)), striped((200, 40, 20))

@@ -38,10 +38,10 @@ def rebuilt_cubes(
         ensemble = load_model(bundle).ensemble
         model = ensemble.models["lbr_spr"]
         assert isinstance(model, LbrSprModel)
-        light = np.array(
+        view = np.array(
             [ensemble.views.judge(glance)[0] for glance in sample.glances[sample.glance[members]]]
         )
-        speeds = model.place.usual_speeds(sample.movers.objects[members], light)
+        speeds = model.place.usual_speeds(sample.movers.objects[members], view)
         drawn[label] = model.autoencoders.pictures(cubes, speeds)
     rows = []
     for kind in ("appearance", "speed"):

@@ -26,11 +26,14 @@ class RegionsJob(ShardJob):
     """Measures a shard and also writes `regions`, for the metrics that ask where an anomaly is."""
 
     def stage(self) -> Callable[[Self], None]:
+        from camsift.stages.measure.rows import TimelineRows
         from camsift.stages.measure.shard import commit_measured, measure_job
 
         def measure_with_regions(job: ShardJob) -> None:
             measured = measure_job(job)
-            write_table(job.camera.table("regions", job.output.key), measured.regions())
+            write_table(
+                job.camera.table("regions", job.output.key), measured.table(REGIONS, TimelineRows.regions)
+            )
             commit_measured(job, measured)
 
         return measure_with_regions

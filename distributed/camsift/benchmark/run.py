@@ -18,6 +18,7 @@ from camsift.run_log import RunLog
 from camsift.store.layout import Store
 from camsift.store.location import Location
 from camsift.store.lock import exclusive
+from camsift.store.migrations import upgrade
 from camsift.workflows.inputs import out_of, places_of, refuse_unmatched_settings
 from camsift.workflows.publish_run import logging_to
 
@@ -54,6 +55,7 @@ def _compare(variants: Sequence[Variant], mode: str, progress: Progress, log: Ru
     results = [begin_result(footage, mode, variants) for footage in footages]
     firsts: list[dict[str, Trial]] = [{} for _ in footages]
     with exclusive(out) as confirm_lock:
+        upgrade(store)
         with Engine(settings.run, progress) as engine:
             for number, variant in enumerate(variants):
                 progress("Variants", number, len(variants))

@@ -10,7 +10,7 @@ from camsift.engine.flows import Flow
 from camsift.errors import CamsiftError
 from camsift.settings import Settings
 from camsift.stages.jobs import VERSIONS, identity, sample_settings_key, settings_key
-from camsift.stages.judge.events import find_events
+from camsift.stages.judge.events import judge_camera
 from camsift.stages.measure.jobs import ShardJob
 from camsift.store.bundles import DESCRIPTION, WEIGHTS, write_current
 from camsift.store.commits import key_of
@@ -77,7 +77,7 @@ def _learn_and_score(camera: CameraRun, trial: Trial, shard_s: float) -> Flow[No
     yield from measure_shards(
         camera, camera.due(), shard_s, RegionsJob if trial.footage.outlines else ShardJob
     )
-    find_events(camera.store, camera.ledger, camera.settings.events)
+    judge_camera(camera.store, camera.ledger, camera.settings.events, trial.footage.archive.timezone)
 
 
 def _take_model(camera: CameraRun, learner: CameraRun) -> None:

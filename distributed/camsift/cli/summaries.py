@@ -42,18 +42,19 @@ def clock(seconds: float) -> str:
 
 def print_outcome(outcome: Outcome) -> None:
     run, screen = outcome.run, console()
-    table = _table("Analysed", "New", "Anomalies", "Other events", "Damaged files")
+    table = _table("Analysed", "New", "Anomalies", "Recurring", "Other events", "Damaged files")
     has_labels = any(camera.metrics for camera in run.cameras)
     if has_labels:
         table.add_column(f"AUROC ({', '.join(NAMES)})")
     lines = []
     for camera in run.cameras:
-        anomalies = camera.events.get("anomaly", 0)
+        anomalies, recurring = (camera.events.get(kind, 0) for kind in ("anomaly", "recurring"))
         is_judged = camera.state in ("learned", "still") and camera.analysed_s
         cells = [camera.camera, clock(camera.analysed_s), clock(camera.new_s)]
         cells += ["failed" if camera.error else str(anomalies) if is_judged else "not judged"]
         cells += [
-            str(sum(camera.events.values()) - anomalies),
+            str(recurring),
+            str(sum(camera.events.values()) - anomalies - recurring),
             f"{camera.failed_files + camera.partial_files} of {camera.files}",
         ]
         if "auroc_fused" in camera.metrics:

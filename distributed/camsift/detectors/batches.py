@@ -24,7 +24,7 @@ class Batches:
         self._waiting, self._due_s = 0, -np.inf
         self._seen = [np.zeros(0, bool)]
 
-    def add(self, neighbours: list[Observation], light: int) -> None:
+    def add(self, neighbours: list[Observation], view: int) -> None:
         now = neighbours[DEPTH // 2]
         if not len(now.objects):
             return
@@ -34,7 +34,7 @@ class Batches:
             return
         self._due_s = now.source.time_s + self._vision.cube_every_s
         for name, inputs in self._inputs.items():
-            inputs.append(self._models[name].cut(neighbours, light, self._vision))
+            inputs.append(self._models[name].cut(neighbours, view, self._vision))
         self._waiting += len(now.objects)
         if self._waiting >= BATCH:
             self._run()

@@ -8,7 +8,10 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from camsift.judging.conditions import Views
+from camsift.judging.cues import Cue
 from camsift.judging.movers import Movers
+from camsift.judging.objects import Objects
+from camsift.judging.oddness import loudest, witnessed
 from camsift.learning.loop import Session
 from camsift.vision.config import VisionConfig
 from camsift.vision.observer import Observation
@@ -18,29 +21,33 @@ type Arrays = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Sightings:
-    """Objects, and the whole pictures that they were seen in."""
+    """Objects' parts, and the whole pictures that they were seen in."""
 
-    movers: Movers
+    objects: Objects
     glance: np.ndarray
-    """Each object's index in `glances`."""
+    """Each part's index in `glances`."""
     glances: np.ndarray
-    lights: np.ndarray
+    glance_views: np.ndarray
     """Each glance's index in `views`."""
     views: Views
     size: tuple[int, int]
 
     def __getitem__(self, chosen: np.ndarray) -> Self:
-        return replace(self, movers=self.movers[chosen], glance=self.glance[chosen])
+        return replace(self, objects=self.objects[chosen], glance=self.glance[chosen])
 
     @property
-    def light(self) -> np.ndarray:
-        """Each object's."""
-        return self.lights[self.glance]
+    def movers(self) -> Movers:
+        return self.objects.parts
+
+    @property
+    def view(self) -> np.ndarray:
+        """Each part's."""
+        return self.glance_views[self.glance]
 
     @property
     def is_as_bright(self) -> np.ndarray:
-        """Whether each object was seen in about the exposure that was learned."""
-        return self.views.is_as_bright(self.glances, self.lights)[self.glance]
+        """Whether each part was seen in about the exposure that was learned."""
+        return self.views.is_as_bright(self.glances, self.glance_views)[self.glance]
 
 
 class TrainingData(Protocol):
@@ -58,7 +65,7 @@ class TrainingData(Protocol):
 
     @property
     def groups(self) -> list[np.ndarray]:
-        """For each light, the objects that its normal is to be learned from."""
+        """For each view, the objects that its normal is to be learned from."""
 
     @property
     def has_cube(self) -> np.ndarray: ...
@@ -108,10 +115,14 @@ class DetectorModel(ABC):
         """From the arrays under its own name, less that prefix. None if training gave no model."""
 
     @abstractmethod
-    def measure(self, sightings: Sightings, light: int, outputs: np.ndarray) -> Arrays:
-        """Each cue's value for each object, against that light's normal, and the figures and columns too."""
+    def measure(self, sightings: Sightings, view: int, outputs: np.ndarray) -> Arrays:
+        """Each cue's value for each part, against what is usual in that view. Figures and columns too."""
 
-    def cut(self, neighbours: list[Observation], light: int, vision: VisionConfig) -> tuple[np.ndarray, ...]:
+    def own_score(self, scores: Arrays, measured: Arrays, cues: Mapping[str, Cue]) -> np.ndarray:
+        """For its `score_NAME` column, from its cues' scores."""
+        return loudest(witnessed(scores, cues), cues)[0]
+
+    def cut(self, neighbours: list[Observation], view: int, vision: VisionConfig) -> tuple[np.ndarray, ...]:
         """The network's inputs for the objects of the middle observation."""
         raise NotImplementedError
 

@@ -6,15 +6,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from camsift.detectors.batches import Batches
-from camsift.detectors.ensemble import Ensemble
+from camsift.detectors.ensemble import Ensemble, Scores
+from camsift.detectors.linking import link_in_views
 from camsift.detectors.model import Arrays, Sightings
-from camsift.detectors.normal import Verdicts
-from camsift.detectors.registry import DETECTORS
+from camsift.detectors.registry import CUES, DETECTORS
 from camsift.judging.conditions import LIGHT_CHANGE, is_unchanged
-from camsift.judging.fusion import frame_scores, short_of_alarm
+from camsift.judging.frames import frame_scores
 from camsift.judging.movers import Movers
+from camsift.judging.objects import Objects
+from camsift.judging.oddness import Scale
 from camsift.vision.config import VisionConfig
 from camsift.vision.cubes import DEPTH, with_neighbours
+from camsift.vision.linking import Linked
 from camsift.vision.localization import boxes_of
 from camsift.vision.observer import NO_OBJECTS, Observation
 from camsift.vision.tracking import ARRIVAL_PX
@@ -24,12 +27,13 @@ SETTLING_S = 1.0
 
 
 @dataclass(frozen=True)
-class Regions:
-    """A row for each object that was judged."""
+class ScoredParts:
+    """A row for each part that was measured."""
 
     picture: np.ndarray
     boxes: np.ndarray
-    scores: dict[str, np.ndarray]
+    linked: Linked
+    scores: Scores
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,14 @@ class ScoredTimeline[Tag]:
     """A row for each picture. Boxes are in analysis pixels, and NaN where there is no object."""
 
     tags: list[Tag]
+    time_s: np.ndarray
+    view: np.ndarray
+    """The name of the nearest known one."""
     condition: np.ndarray
     scores: dict[str, np.ndarray] = field(default_factory=dict)
     boxes: dict[str, np.ndarray] = field(default_factory=dict)
     details: dict[str, np.ndarray] = field(default_factory=dict)
-    regions: Regions | None = None
+    parts: ScoredParts | None = None
 
 
 @dataclass(frozen=True)
@@ -69,9 +76,11 @@ def score_timeline[Tag](
     seed: int,
 ) -> ScoredTimeline[Tag]:
     seen = _gathered(observations, ensemble, Batches(ensemble.models, vision, seed))
-    if not ensemble.normals and not is_still:
-        return ScoredTimeline(seen.tags, seen.condition)
-    return _judged(seen, ensemble, vision, is_still)
+    view = np.array(ensemble.views.names)[seen.lights[seen.glance_of]]
+    scored = ScoredTimeline(seen.tags, seen.time_s, view, seen.condition)
+    if not ensemble.scales and not is_still:
+        return scored
+    return _with_frame_scores(scored, _scored_parts(seen, ensemble, vision, is_still))
 
 
 def _gathered[Tag](
@@ -113,31 +122,37 @@ def _gathered[Tag](
     )
 
 
-def _judged[Tag](
-    seen: _Seen[Tag], ensemble: Ensemble, vision: VisionConfig, is_still: bool
-) -> ScoredTimeline[Tag]:
-    scored, time_s = ScoredTimeline(seen.tags, seen.condition), seen.time_s
+def _scored_parts(seen: _Seen, ensemble: Ensemble, vision: VisionConfig, is_still: bool) -> ScoredParts:
     counted = seen.condition[seen.picture_of] == ""
-    frame = seen.picture_of[counted]
-    movers, glance = Movers(seen.objects[counted], time_s[frame]), seen.glance_of[frame]
+    picture = seen.picture_of[counted]
+    movers, glance = Movers(seen.objects[counted], seen.time_s[picture]), seen.glance_of[picture]
+    linked = link_in_views(movers, seen.lights[glance], ensemble.views, ensemble.sizes, seen.size, vision)
+    sightings = Sightings(
+        Objects(movers, linked.track), glance, seen.glances, seen.lights, ensemble.views, seen.size
+    )
     outputs = {
         name: movers.tracks.filled(own[counted], vision.cube_every_s) for name, own in seen.outputs.items()
     }
-    sightings = Sightings(movers, glance, seen.glances, seen.lights, ensemble.views, seen.size)
-    verdicts = _intruders(movers) if is_still else ensemble.judge(sightings, outputs)
+    scores = _intruders(sightings.objects) if is_still else ensemble.score(sightings, outputs)
+    return ScoredParts(picture, boxes_of(movers.objects), linked, scores)
 
-    boxes = np.vstack([boxes_of(movers.objects), np.full(4, np.nan)])
-    leaders = {}
-    for name, score in verdicts.scores.items():
-        scored.scores[name], leaders[name] = frame_scores(score, frame, time_s)
+
+def _with_frame_scores[Tag](scored: ScoredTimeline[Tag], parts: ScoredParts) -> ScoredTimeline[Tag]:
+    """A frame takes the scores, boxes and details of its leading parts. Index -1 is for an empty frame."""
+    scores, boxes, leaders = parts.scores, np.vstack([parts.boxes, np.full(4, np.nan)]), {}
+    for name, score in scores.by_detector.items():
+        scored.scores[name], leaders[name] = frame_scores(score, parts.picture, scored.time_s)
         scored.boxes[name] = boxes[leaders[name]]
-    scored.details["cue"] = np.append(verdicts.cue.astype(object), [None])[leaders["fused"]]
-    scored.details["measure"] = np.append(verdicts.measure, np.nan)[leaders["fused"]]
+    figure = np.full(len(scores.cue) + 1, np.nan)
+    for cue, values in scores.figures.items():
+        figure[:-1][scores.cue == cue] = values[scores.cue == cue]
+    scored.details["cue"] = np.append(scores.cue.astype(object), [None])[leaders["fused"]]
+    scored.details["measure"] = figure[leaders["fused"]]
     for detector in DETECTORS:
-        for column in verdicts.measured.keys() & detector.columns:
-            values = np.append(verdicts.measured[column], np.nan)
+        for column in scores.measured.keys() & detector.columns:
+            values = np.append(scores.measured[column], np.nan)
             scored.details[f"{column}_{detector.name}"] = values[leaders[detector.name]]
-    return replace(scored, regions=Regions(frame, boxes[:-1], verdicts.scores))
+    return replace(scored, parts=parts)
 
 
 def _are_several_under_way(objects: np.ndarray) -> bool:
@@ -149,13 +164,8 @@ def _are_several_under_way(objects: np.ndarray) -> bool:
     return bool(np.hypot(np.ptp(moving["x"]), np.ptp(moving["y"])) > 1.5 * longest)
 
 
-def _intruders(movers: Movers) -> Verdicts:
-    """Where almost nothing moves, whatever crosses the scene is unusual, the more the farther it goes."""
-    travel = movers.tracks.peak(movers.objects["travel"])
-    score = movers.tracks.mean(
-        np.log2(1 + np.minimum(travel / ARRIVAL_PX, 7)) * movers.travels / 1.5, 1.0, 0.3
-    )
-    score = short_of_alarm(score, ~movers.arrives)
-    return Verdicts(
-        {"fused": score, "place": score}, np.full(len(movers), "activity"), np.full(len(movers), np.nan), {}
-    )
+def _intruders(objects: Objects) -> Scores:
+    """Where almost nothing moves, whatever crosses the scene is odd, the more the farther it goes."""
+    travel = objects.parts.tracks.peak(objects.parts.objects["travel"])
+    score = Scale().scores(CUES["activity"], np.log2(1 + np.minimum(travel / ARRIVAL_PX, 7)), objects)
+    return Scores({"activity": score}, {"fused": score, "place": score}, np.full(len(objects), "activity"))

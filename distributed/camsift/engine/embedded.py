@@ -33,6 +33,9 @@ USERS_HOME = "CAMSIFT_HOME"
 OBJECT_STORE_BYTES = 200 * 2**20
 """Rows are descriptions of work, never pixels."""
 MOST_LINES_COPIED = 60
+CHATTY_ACTORS = ("PlacementGroupCleaner", "TrainController")
+"""The first fails in every run without a dashboard, and the second's errors reach the driver anyway."""
+ROUTINE = ("Data size",)
 
 logger = logging.getLogger(__name__)
 
@@ -99,8 +102,11 @@ def _copy_errors_to_log(session: Path) -> None:
     for path in sorted([*session.glob("logs/worker-*.err"), *session.glob("logs/raylet.err")]):
         with suppress(OSError):
             # Ray's own markers begin with a colon.
-            lines = [line for line in path.read_text(errors="replace").splitlines() if line[:1] not in ":"]
-            if lines:
+            text = path.read_text(errors="replace")
+            lines = [
+                line for line in text.splitlines() if line[:1] not in ":" and not line.startswith(ROUTINE)
+            ]
+            if lines and not any(f":actor_name:{name}" in text for name in CHATTY_ACTORS):
                 logger.info("Ray's %s ends:\n%s", path.name, "\n".join(lines[-MOST_LINES_COPIED:]))
 
 

@@ -1,5 +1,7 @@
-"""What the camera as a whole is showing: which of its lights, and whether the view is its usual one."""
+"""Tells which of a camera's known views a picture shows, and whether the camera has a fault."""
 
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +13,10 @@ from camsift.vision.views import GLANCE, UNKNOWN, light_of, structure
 
 NEW_LIGHT = "new_light"
 LIGHT_CHANGE = "light_change"
+OBSCURED = ("covered", "blurred")
 
-MOST_LIGHTS = 4
+MOST_VIEWS = 12
+LEAST_VIEW_GLANCES, LEAST_VIEW_SHARE = 15, 0.03
 SAME_LIGHT = 0.7
 SAME_EXPOSURE = 0.35
 LEAST_MATCH = 0.3
@@ -27,7 +31,9 @@ FROZEN_GLANCES = 9
 @dataclass(frozen=True)
 class Views:
     references: np.ndarray
-    """A typical `GLANCE` for each light (day, night) in the sample, the most common first."""
+    """A typical `GLANCE` for each aim and light (day, night) in the sample, the most common first."""
+    names: tuple[str, ...] = ()
+    """`AIM.LIGHT` for each. Lights that differ only a little share a name."""
 
     @classmethod
     def fit(cls, glances: np.ndarray) -> Views:
@@ -35,32 +41,57 @@ class Views:
         near = cdist(light_of(glances), light_of(glances)) < SAME_LIGHT
         left = glances["contrast"] > LEAST_CONTRAST * np.percentile(glances["contrast"], 90) - 1e-6
         references: list[np.ndarray] = []
-        while left.any() and len(references) < MOST_LIGHTS:
-            members = near[(left * near[:, left].sum(1)).argmax()] & left
-            if references and members.sum() < max(15, 0.03 * len(glances)):
-                break
-            left &= ~members
-            reference = _typical(glances[members])
-            # In another light the same view may look quite different, but then it is no brief fault.
-            if not references or members.mean() > 0.2 or _match(reference, references[0]) > LEAST_MATCH:
+        while left.any() and len(references) < MOST_VIEWS:
+            in_light = near[(left * near[:, left].sum(1)).argmax()] & left
+            reference = _typical(glances[in_light])
+            members = in_light.copy()
+            members[in_light] = [_match(reference, glance) > LEAST_MATCH for glance in glances[in_light]]
+            is_common = members.sum() >= max(LEAST_VIEW_GLANCES, LEAST_VIEW_SHARE * len(glances))
+            left &= ~(members if is_common else in_light)
+            if not references or (
+                is_common and cls(np.stack(references)).judge(reference)[1] not in OBSCURED
+            ):
                 references.append(reference)
-        return cls(np.stack(references))
+        return cls(np.stack(references), tuple(cls(np.stack(references)).named_like(None)))
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, np.ndarray], names: Sequence[str] | None = None) -> Views:
+        references = np.zeros(len(arrays["views/change"]), GLANCE)
+        for name in GLANCE.names or ():
+            references[name] = arrays[f"views/{name}"]
+        return cls(references, tuple(names or cls(references).named_like(None)))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {f"views/{name}": self.references[name] for name in GLANCE.names or ()}
+
+    def named_like(self, known: Views | None) -> list[str]:
+        """A name for each view: that of a `known` or earlier one that it is like, or else a new one."""
+        references, names = (list(known.references), list(known.names)) if known else ([], [])
+        for reference in self.references:
+            new = f"{zlib.crc32(reference['thumbnail'].tobytes()):08x}"
+            nearest, fault = Views(np.stack(references)).judge(reference) if references else (0, "moved")
+            aim = new if fault == "moved" else names[nearest].partition(".")[0]
+            names.append(f"{aim}.{new}" if fault in ("moved", NEW_LIGHT) else names[nearest])
+            references.append(reference)
+        return names[-len(self.references) :]
+
+    @property
+    def aims(self) -> np.ndarray:
+        return np.array([name.partition(".")[0] for name in self.names])
 
     @cached_property
     def _structures(self) -> np.ndarray:
         return np.stack([structure(thumbnail) for thumbnail in self.references["thumbnail"]])
 
     def judge(self, glance: np.ndarray) -> tuple[int, str]:
-        """The nearest known light, and what is wrong with the view, if anything."""
+        """The nearest known view, and what is wrong with the view, if anything."""
         distances = np.linalg.norm(light_of(self.references) - light_of(glance), axis=1)
-        light = int(distances.argmin())
+        matches = self._structures @ structure(glance["thumbnail"])
+        light = int((distances - 2 * matches * (matches > LEAST_MATCH)).argmin())
         usual = self.references[light]
         is_black = glance["brightness"] < 8 and glance["contrast"] < 0.05
         if is_black or glance["contrast"] < LEAST_CONTRAST * usual["contrast"] - 0.1:
             return light, "covered"
-        matches = (
-            usual["contrast"] < 1 or (self._structures @ structure(glance["thumbnail"])).max() > LEAST_MATCH
-        )
         if distances[light] > 2 * SAME_LIGHT:
             return light, NEW_LIGHT
         # Dimmer light lowers contrast too, but only in proportion.
@@ -68,7 +99,7 @@ class Views:
         contrast = (glance["contrast"] + 0.1) / (dimming * usual["contrast"] + 0.1)
         if contrast < (0.7 if glance["sharpness"] < LEAST_SHARPNESS * usual["sharpness"] else BLUR_CONTRAST):
             return light, "blurred"
-        return light, "" if matches else "moved"
+        return light, "" if usual["contrast"] < 1 or matches.max() > LEAST_MATCH else "moved"
 
     def is_as_bright(self, glances: np.ndarray, lights: np.ndarray) -> np.ndarray:
         return np.abs(light_of(glances)[:, 0] - light_of(self.references)[lights, 0]) < SAME_EXPOSURE

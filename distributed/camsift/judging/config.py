@@ -3,6 +3,7 @@ from typing import Literal
 from pydantic import Field
 
 from camsift.config import Config
+from camsift.judging.constants import SENSITIVITIES
 
 
 class EventsConfig(Config):
@@ -11,5 +12,10 @@ class EventsConfig(Config):
 
     @property
     def alarm(self) -> float:
-        """The score that an anomaly event must reach."""
-        return {"low": 1.5, "normal": 1.0, "high": 0.75}[self.sensitivity]
+        """The score from which a track is odd."""
+        return SENSITIVITIES[self.sensitivity][0]
+
+    @property
+    def most_per_day(self) -> float:
+        """An odd track is an anomaly if its like is seen no more often than this."""
+        return SENSITIVITIES[self.sensitivity][1]

@@ -1,19 +1,25 @@
-"""A cue is one kind of evidence that a detector measures, such as speed."""
+"""A cue is one kind of evidence, such as speed."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Cue:
     reason: str
-    """What an event says of it. `{measure}` stands for the detector's measurement named by `figure`."""
-    reach_s: float
-    """It is averaged along a track over this long each way."""
+    """What an event says of it. `{measure}` stands for the measurement named by `figure`, or else its own."""
     least_level: float
-    """The alarm level, unless the camera's ordinary footage comes near it."""
+    """How far above the bulk it is odd, unless the camera's ordinary footage comes near that."""
+    reach_s: float = 1.0
+    """It is averaged along a track over this long each way."""
     figure: str | None = None
     standardised: bool = False
     """Measured in robust deviations from the camera's median, for want of a unit of its own."""
     follows_tail: bool = True
-    falloff: float = 4.0
-    """How steeply its score falls below the alarm level: the noisier in ordinary footage, the steeper."""
+    """False where what is common in the sample is still what the operator wants, as with speed."""
+    witnesses: Mapping[str, float] = field(default_factory=dict)
+    """Other cues that see the same thing with other errors, and the share of the score that each has."""
+    speaks_alone: bool = True
+    """False for a cue that is too wild to be more than a witness."""
+    ranks_ordinary: bool = False
+    """Whether it also orders the frames in which nothing is odd. Most cues are only noise there."""

@@ -1,80 +1,76 @@
-"""Joins frames into events. A frame and an event have one shape, so joining can be done in any parts."""
+"""Makes events of odd tracks: the rare ones are anomalies, and the others recur."""
 
-import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from itertools import groupby
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from camsift.intervals import clusters
-from camsift.judging.cues import Cue
-
-CAMERA_FAULTS = ("covered", "blurred", "moved", "frozen")
-HOLD = 0.65
-"""An event lasts for as long as the score stays above this share of the alarm level."""
-LIGHTING_SCORE = 0.1
-CAMERA_SCORE = 1.0
-SCENE_JOIN_S = 10.0
-
-REASONS = {
-    "lingering": "stays where the scene is usually empty",
-    "activity": "movement where almost nothing moves",
-    "light_change": "the light of the whole scene changed",
-    "new_light": "light that the camera's model has not seen, so nothing was judged",
-    "covered": "the camera is covered, or shows nothing",
-    "blurred": "the picture is blurred",
-    "moved": "the camera has been moved",
-    "frozen": "the picture is frozen",
-}
+from camsift.judging.config import EventsConfig
 
 
 @dataclass(frozen=True)
-class Episode:
-    kind: str
-    timeline: str
-    """Empty where times are wall-clock. Otherwise the file, which is joined to no other."""
+class OddTrack:
+    id: str
     begin: float
     end: float
-    file: str
-    start_s: float
-    score: float
-    peak_file: str
-    peak_s: float
+    """Of its odd stretch, in seconds on a clock that recordings share only if their times are known."""
     cue: str
-    measure: float | None
-    box: tuple[int, int, int, int] | None
-
-    def reason(self, cues: Mapping[str, Cue]) -> str:
-        words = cues[self.cue].reason if self.cue in cues else REASONS[self.cue]
-        return words.format(measure=math.nan if self.measure is None else self.measure)
+    score: float
+    per_day: float
+    area: tuple[float, float, float, float]
+    """The box around its odd stretch."""
 
 
-def join(stretches: Iterable[Episode], gap_s: float) -> list[Episode]:
-    """Those of one kind that overlap or nearly meet become one, which is described by its highest."""
-    joined: list[Episode] = []
-    ordered = sorted(stretches, key=lambda s: (s.kind, s.timeline, s.file))
-    for (kind, _), own in groupby(ordered, lambda s: (s.kind, s.timeline)):
-        for group in clusters(own, lambda s: (s.begin, s.end), gap_s if kind == "anomaly" else SCENE_JOIN_S):
-            peak = max(group, key=lambda s: (s.box is not None, s.score, s.cue == "new_light"))
-            first, end = group[0], max(s.end for s in group)
-            joined.append(replace(peak, begin=first.begin, end=end, file=first.file, start_s=first.start_s))
-    return joined
+@dataclass(frozen=True)
+class Incident:
+    kind: str
+    tracks: list[OddTrack]
+    """The one that describes it comes first."""
+
+    @property
+    def begin(self) -> float:
+        return min(track.begin for track in self.tracks)
+
+    @property
+    def end(self) -> float:
+        return max(track.end for track in self.tracks)
 
 
-def events_of(stretches: Iterable[Episode], alarm: float, gap_s: float) -> list[Episode]:
-    """The events among all of a camera's stretches, the highest first."""
-    joined = join(stretches, gap_s)
-    faults = [s for s in joined if s.kind == "camera"]
+def incidents_of(tracks: Sequence[OddTrack], config: EventsConfig) -> list[Incident]:
+    """Tracks that are odd at one time are one incident, if they are odd in one way or in one place."""
+    incidents = []
+    odd = (track for track in tracks if track.score >= config.alarm)
+    for together in clusters(odd, lambda track: (track.begin, track.end), config.join_s):
+        labels = _related(together, config.join_s)
+        for label in np.unique(labels):
+            members = [together[index] for index in np.flatnonzero(labels == label)]
+            members.sort(key=lambda track: (track.per_day > config.most_per_day, -track.score))
+            is_rare = members[0].per_day <= config.most_per_day
+            incidents.append(Incident("anomaly" if is_rare else "recurring", members))
+    return incidents
 
-    def is_part_of_fault(stretch: Episode) -> bool:
-        return any(
-            fault.timeline == stretch.timeline
-            and fault.begin - SCENE_JOIN_S < stretch.end
-            and stretch.begin < fault.end + SCENE_JOIN_S
-            for fault in faults
+
+def rarity_in_words(per_day: float, precedents: int, extent: str) -> str:
+    if precedents:
+        return f"something like it in {precedents:,} other hour{'s' * (precedents > 1)} of {extent}"
+    if per_day >= 0.1:
+        rate = (
+            f"{per_day:.0f} times a day"
+            if per_day >= 1.5
+            else f"every {1 / per_day:.0f} days"
+            if per_day < 0.67
+            else "once a day"
         )
+        return f"to be expected about {rate}, going by {extent}"
+    return f"nothing like it in {extent}"
 
-    events = faults + [s for s in joined if s.kind == "lighting" and not is_part_of_fault(s)]
-    # A copy of a file with no time in its name gives the very same anomalies.
-    anomalies = {(s.begin, s.end, s.score, s.box): s for s in reversed(joined) if s.kind == "anomaly"}
-    events += [s for s in anomalies.values() if s.score >= alarm]
-    return sorted(events, key=lambda s: (-s.score, s.timeline, s.begin))
+
+def _related(tracks: Sequence[OddTrack], join_s: float) -> np.ndarray:
+    begin, end, cue, area = (
+        np.array([getattr(own, name) for own in tracks]) for name in ("begin", "end", "cue", "area")
+    )
+    reaches = (begin[:, None] <= end + join_s), (area[:, None, :2] <= area[:, 2:]).all(2)
+    same_time, same_place = (own & own.T for own in reaches)
+    return connected_components(same_time & (same_place | (cue[:, None] == cue)), directed=False)[1]

@@ -1,11 +1,11 @@
-"""Objects with what pooling along their tracks tells of them."""
+"""Parts of objects, with what their own short tracks tell of them."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from camsift.judging.tracks import Tracks
+from camsift.judging.pooling import Pooling
 from camsift.vision.tracking import ARRIVAL_PX
 
 VELOCITY_REACH_S = 0.35
@@ -27,8 +27,8 @@ class Movers:
         return Movers(self.objects[chosen], self.time_s[chosen])
 
     @cached_property
-    def tracks(self) -> Tracks:
-        return Tracks(self.objects["track"], self.time_s)
+    def tracks(self) -> Pooling:
+        return Pooling(self.objects["track"], self.time_s)
 
     @cached_property
     def velocity(self) -> np.ndarray:
@@ -59,14 +59,6 @@ class Movers:
     def arrives(self) -> np.ndarray:
         """Whether its track gets farther than even a branch in a gust does."""
         return self.tracks.peak(self.objects["travel"]) >= ARRIVAL_PX
-
-    @cached_property
-    def roams(self) -> np.ndarray:
-        """Whether its own track covers that much ground. Leaves inherit the travel of what passes them."""
-        spans = (
-            self.tracks.peak(self.objects[axis]) + self.tracks.peak(-self.objects[axis]) for axis in "xy"
-        )
-        return np.hypot(*spans) >= ARRIVAL_PX
 
     @cached_property
     def moving(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from camsift.store.runs import CameraResult
 def counts(results: list[CameraResult]) -> dict[str, float]:
     names = ("files", "analysed_s", "partial_files", "failed_files", "new_files", "new_s", "new_frames")
     counts = {name: sum(getattr(result, name) for result in results) for name in names}
-    for kind in ("anomaly", "lighting", "camera"):
+    for kind in ("anomaly", "recurring", "lighting", "camera"):
         counts[f"{kind}_events"] = sum(result.events.get(kind, 0) for result in results)
         counts[f"new_{kind}_events"] = sum(result.new_events.get(kind, 0) for result in results)
     return counts

@@ -8,11 +8,13 @@ import pyarrow as pa
 from camsift.archive.config import ArchiveConfig
 from camsift.archive.discovery import discover
 from camsift.errors import CamsiftError
+from camsift.stages.measure.rows import TimelineRows
 from camsift.stages.measure.shard import load_model, measure
 from camsift.stages.source import Source
 from camsift.stages.spans import Span
 from camsift.stages.timeline import Reading
 from camsift.store.location import Location
+from camsift.store.tables import FRAMES
 
 
 class VideoScorer:
@@ -27,7 +29,7 @@ class VideoScorer:
             readings = [Reading(recording, Span()) for recording in archive.recordings]
             # The caller's process is not ours to end when a decoder stalls or crashes.
             source = Source(archive.root, config, self._model.settings.vision, isolated=True)
-            tables.append(measure(source, readings, self._model).frames())
+            tables.append(measure(source, readings, self._model).table(FRAMES, TimelineRows.frames))
             for reading in readings:
                 if reading.fault:
                     raise CamsiftError(f"{reading.recording.file}: {reading.fault.cause}")

@@ -39,6 +39,9 @@ class Event(BaseModel):
     no_clip: str = ""
     """Why there is none."""
     mark: Mark | None = None
+    per_day: float | None = None
+    group: str | None = None
+    """Shared by the recurring events that are alike."""
 
 
 class Gap(BaseModel):
@@ -109,6 +112,11 @@ class Report(BaseModel):
     cameras: list[CameraReport]
     events: list[Event]
     """The highest ranked first."""
+
+    @property
+    def listed_events(self) -> list[Event]:
+        """Those that an operator is asked to review. The recurring ones are folded away below them."""
+        return [event for event in self.events if event.kind != "recurring"]
 
     @property
     def span(self) -> tuple[float, float] | None:

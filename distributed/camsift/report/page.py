@@ -47,7 +47,7 @@ def render(report: Report, root: str) -> bytes:
         by_kind[trouble.kind].append(trouble)
         by_camera[trouble.camera].append(trouble)
     named = {camera.name: camera for camera in report.cameras}
-    in_order = dict.fromkeys([*by_camera, *(event.camera for event in report.events), *named])
+    in_order = dict.fromkeys([*by_camera, *(event.camera for event in report.listed_events), *named])
     data = report.model_dump(mode="json", include={"night", "timezone", "archive", "cameras", "events"})
     steps = times.ticks(*report.span, zone, TIME_FILTER_STEPS) if report.span else []
     page = templates().get_template("page.html")
@@ -62,7 +62,7 @@ def render(report: Report, root: str) -> bytes:
         by_camera=by_camera,
         cameras=[named[name] for name in in_order],
         kinds=Counter(event.kind for event in report.events),
-        events_of=Counter(event.camera for event in report.events),
+        events_of=Counter(event.camera for event in report.listed_events),
         judged_s=sum(camera.judged_s for camera in report.cameras),
         unseen_s=sum(camera.unseen_s for camera in report.cameras),
         steps=steps,

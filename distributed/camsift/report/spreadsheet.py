@@ -7,7 +7,7 @@ from camsift.report.contents import Event
 
 COLUMNS = (
     *("rank", "event_id", "mark", "camera", "kind", "local_time", "utc_offset", "duration_s", "score"),
-    *("reason", "file", "start_s", "x0", "y0", "x1", "y1"),
+    *("reason", "file", "start_s", "x0", "y0", "x1", "y1", "per_day"),
 )
 FORMULA_STARTS = tuple("=+-@")
 
@@ -22,7 +22,7 @@ def events_csv(events: list[Event]) -> bytes:
             [
                 *(rank, event.id, event.mark, _inert(event.camera), event.kind, *time),
                 *(round(event.duration_s, 1), event.score, event.reason, _inert(event.file)),
-                *(round(event.start_s, 2), *(event.box or [""] * 4)),
+                *(round(event.start_s, 2), *(event.box or [""] * 4), event.per_day),
             ]
         )
     # Without the byte order mark, Excel reads it in the local code page.

@@ -11,7 +11,7 @@ from camsift.metrics import frame_metrics
 from camsift.metrics.scorecard import ScoredClip
 from camsift.store.bundles import WEIGHTS, read_arrays, read_description
 from camsift.store.layout import CameraStore
-from camsift.store.ledger import Coverage, read_frames
+from camsift.store.ledger import Coverage, read_shards
 from camsift.store.location import Location
 from camsift.store.runs import CameraResult
 from camsift.store.tables import SCORES
@@ -45,7 +45,7 @@ def scored_clips(
     """The labelled files that could be decoded. A frame takes the scores of the nearest analysed one."""
     labelled = {row.file: row for row in rows if row.file in labels}
     columns = ["file", "frame", "offset_s", *SCORES.values()]
-    for file, table in by_file(read_frames(camera, labelled.values(), columns)).items():
+    for file, table in by_file(read_shards(camera, "frames", labelled.values(), columns)).items():
         row, analysed, offset_s = labelled[file], table["frame"].to_numpy(), table["offset_s"].to_numpy()
         frames = np.arange(
             max(row.frames, analysed[-1] + 1, round(row.duration_s * row.frames / (row.analysed_s or np.inf)))

@@ -12,10 +12,11 @@ from camsift.stages.publish.folder import ReportFolder
 from camsift.store.bundles import CURRENT, read_current, read_description
 from camsift.store.commits import keep_only
 from camsift.store.layout import CameraStore, Store
-from camsift.store.ledger import Coverage, Ledger, delete_tables_if_empty, delete_unlisted_frames, revise
+from camsift.store.ledger import Coverage, Ledger, delete_tables_if_empty, delete_unlisted_rows, revise
 from camsift.store.pruned import read_pruned, write_pruned
 from camsift.store.runs import id_prefix, unreported
-from camsift.store.tables import read_table, write_table
+from camsift.store.tables import read_events, write_table
+from camsift.store.tracks import keep_tracks_of
 
 
 def old_files(camera: CameraStore, ledger: Ledger, before: datetime, recent: Collection[str]) -> list[str]:
@@ -38,15 +39,21 @@ def unused_models(camera: CameraStore, rows: Collection[Coverage]) -> list[str]:
 
 
 def prune_results(camera: CameraStore, ledger: Ledger, files: Collection[str]) -> None:
-    delete_unlisted_frames(camera, ledger)
     if files:
         write_pruned(camera, read_pruned(camera) | {file: ledger[file].identity for file in files})
+    delete_results(camera, ledger, files)
+
+
+def delete_results(camera: CameraStore, ledger: Ledger, files: Collection[str]) -> None:
+    """Deletes those files' rows from every table, and finishes a killed deletion. The history stays."""
+    delete_unlisted_rows(camera, ledger)
+    if files:
         revise(camera, ledger, gone=files)
-    if camera.table("events").exists():
-        events, kept = read_table(camera.table("events")), pa.array(list(ledger), pa.string())
-        current = events.filter(pc.field("file").isin(kept) & pc.field("peak_file").isin(kept))
-        if len(current) < len(events):
-            write_table(camera.table("events"), current)
+    keep_tracks_of(camera, ledger)
+    events, kept = read_events(camera), pa.array(list(ledger), pa.string())
+    current = events.filter(pc.field("file").isin(kept) & pc.field("peak_file").isin(kept))
+    if len(current) < len(events):
+        write_table(camera.table("events"), current)
     delete_tables_if_empty(camera, ledger)
 
 

@@ -1,7 +1,7 @@
 """Model bundles: a folder of JSON and safetensors, and the pointer to each camera's current one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -31,8 +31,6 @@ class Current:
     learned_at: float
     rescoring: bool = False
     """True from `--retrain` until its run has finished."""
-    moved_in: str | None = None
-    """The file in which the camera's present view begins, if it was ever moved."""
     learned_for: list[str] = field(default_factory=list)
     """The files that showed the earlier model a view or a light that it did not know."""
 
@@ -46,7 +44,8 @@ class Current:
 
 def read_current(camera: CameraStore) -> Current | None:
     values = read_json(camera.folder("models") / CURRENT)
-    return values and Current(**values)
+    # Format 1 also had `moved_in`.
+    return values and Current(**{field.name: values[field.name] for field in fields(Current)})
 
 
 def write_current(camera: CameraStore, current: Current) -> None:

@@ -7,9 +7,23 @@ from camsift.errors import CamsiftError, UsageError
 from camsift.store.commits import Output, read_json, write_json
 from camsift.store.location import Location
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "camsift-store.json"
-FOLDERS = ("frames", "events", "coverage", "cubes", "syntheses", "models", "runs", "work", "report")
+FOLDERS = (
+    "frames",
+    "segments",
+    "views",
+    "tracks",
+    "history",
+    "events",
+    "coverage",
+    "cubes",
+    "syntheses",
+    "models",
+    "runs",
+    "work",
+    "report",
+)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from camsift.store.commits import keep_only, read_json, write_json
 from camsift.store.layout import CameraStore
-from camsift.store.tables import COVERAGE, read_table, write_table
+from camsift.store.tables import COVERAGE, SHARD_TABLES, read_table, write_table
 
 LEFT = "The deadline came before its end. The next run goes on with it."
 _STALE_SHARDS = "untidy.json"
@@ -72,23 +73,25 @@ def revise(
     write_table(camera.table("coverage"), pa.table(columns, COVERAGE))
     ledger.clear()
     ledger.update({row.file: row for row in kept})
-    delete_unlisted_frames(camera, ledger)
+    delete_unlisted_rows(camera, ledger)
 
 
-def delete_unlisted_frames(camera: CameraStore, ledger: Ledger) -> None:
-    """Leave in `frames` only the rows that `ledger` names."""
-    shards = files_by_shard(ledger.values())
-    keep_only(camera.folder("frames"), set(shards))
-    if (stale := read_json(camera.work(_STALE_SHARDS))) is not None:
-        for shard in shards.keys() & set(stale):
-            location = camera.table("frames", shard)
-            write_table(location, read_table(location).filter(pc.field("file").isin(shards[shard])))
+def delete_unlisted_rows(camera: CameraStore, ledger: Ledger) -> None:
+    """Leaves in the shards' tables only the rows that `ledger` names."""
+    shards, stale = files_by_shard(ledger.values()), read_json(camera.work(_STALE_SHARDS))
+    for table in SHARD_TABLES:
+        keep_only(camera.folder(table), set(shards))
+        for shard in shards.keys() & set(stale or ()):
+            location = camera.table(table, shard)
+            with suppress(FileNotFoundError):  # A shard of format 1 has only frames.
+                write_table(location, read_table(location).filter(pc.field("file").isin(shards[shard])))
+    if stale is not None:
         camera.work(_STALE_SHARDS).remove()
 
 
 def delete_tables_if_empty(camera: CameraStore, ledger: Ledger) -> None:
     """A camera whose last file's results have gone is no longer listed."""
-    for table in () if ledger else ("events", "frames", "coverage"):
+    for table in () if ledger else ("events", "tracks", *SHARD_TABLES, "coverage"):
         camera.folder(table).remove()
 
 
@@ -100,10 +103,9 @@ def files_by_shard(rows: Iterable[Coverage]) -> dict[str, list[str]]:
     return files
 
 
-def read_frames(
-    camera: CameraStore, rows: Iterable[Coverage], columns: Sequence[str] | None = None
+def read_shards(
+    camera: CameraStore, table: str, rows: Iterable[Coverage], columns: Sequence[str] | None = None
 ) -> Iterator[pa.Table]:
-    """Those files' frames, a shard at a time."""
+    """Those files' rows of one of `SHARD_TABLES`, a shard at a time."""
     for shard, files in files_by_shard(rows).items():
-        table = read_table(camera.table("frames", shard), columns)
-        yield table.filter(pc.field("file").isin(files))
+        yield read_table(camera.table(table, shard), columns).filter(pc.field("file").isin(files))

@@ -1,12 +1,15 @@
 """The Parquet tables. `camera` is the partition's name, not a column."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from camsift.detectors.registry import DETECTORS, NAMES
+from camsift.detectors.registry import CUES, DETECTORS, NAMES
+from camsift.judging.constants import TRACK_CUES
+from camsift.store.layout import CameraStore
 from camsift.store.location import Location
 
 TIME = pa.timestamp("us", "UTC")
@@ -50,8 +53,52 @@ EVENTS = pa.schema(
         ("peak_file", pa.string()),
         ("peak_s", pa.float64()),
         ("model", pa.string()),
+        ("track_ids", pa.list_(pa.string())),
+        ("per_day", pa.float32()),
+        ("group_id", pa.string()),
     ]
 )
+POINT = pa.struct([(name, pa.float32()) for name in ("t", *CORNERS)])
+TRACKS = pa.schema(
+    [
+        ("track_id", pa.string()),
+        ("file", pa.string()),
+        ("start_s", pa.float64()),
+        ("start_time", TIME),
+        ("duration_s", pa.float64()),
+        ("path", pa.list_(POINT)),
+        ("score", pa.float32()),
+        ("cue", pa.string()),
+        ("per_day", pa.float32()),
+        *((cue, pa.float32()) for cue in (*CUES, *TRACK_CUES)),
+        ("name", pa.string()),
+    ]
+)
+_EVIDENCE = [
+    ("cue", pa.string()),
+    *((name, pa.float32()) for name in ("value", "measure", "peak_s", "first_s", "last_s")),
+]
+SEGMENTS = pa.schema(
+    [
+        ("file", pa.string()),
+        ("number", pa.int32()),
+        ("start_s", pa.float64()),
+        ("view", pa.string()),
+        ("path", pa.list_(POINT)),
+        ("evidence", pa.list_(pa.struct(_EVIDENCE))),
+    ]
+)
+VIEWS = pa.schema(
+    [
+        ("file", pa.string()),
+        ("start_s", pa.float64()),
+        ("end_s", pa.float64()),
+        ("view", pa.string()),
+        ("condition", pa.string()),
+    ]
+)
+SHARD_TABLES = ("frames", "segments", "views")
+"""Those that measuring writes, with a file for each shard."""
 COVERAGE = pa.schema(
     [
         ("file", pa.string()),
@@ -105,3 +152,26 @@ def write_table(location: Location, table: pa.Table) -> None:
 
 def read_table(location: Location, columns: Sequence[str] | None = None) -> pa.Table:
     return pq.ParquetFile(pa.BufferReader(location.read())).read(columns, use_threads=False)
+
+
+def read_events(camera: CameraStore) -> pa.Table:
+    """Empty if the camera has none yet."""
+    try:
+        return conformed(read_table(camera.table("events")), EVENTS)
+    except FileNotFoundError:
+        return EVENTS.empty_table()
+
+
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    return table_of(schema, dict(zip(table.column_names, table.columns, strict=True)))
+
+
+def table_of(schema: pa.Schema, columns: Mapping[str, Any]) -> pa.Table:
+    """With nulls for NaN, and for the columns that are not given."""
+    arrays = []
+    for field in schema:
+        values = columns.get(field.name, pa.nulls(len(columns["file"]), field.type))
+        if not isinstance(values, pa.Array | pa.ChunkedArray):
+            values = pa.array(values, from_pandas=True)
+        arrays.append(values.cast(field.type, safe=False))
+    return pa.table(arrays, schema=schema)

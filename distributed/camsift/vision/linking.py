@@ -34,6 +34,11 @@ class Linked:
     boxes: np.ndarray
     """`BOX` rows in analysis pixels, by track and then time. A hidden object has none."""
 
+    @property
+    def count(self) -> int:
+        """Of tracks. One that always shares a part with its neighbour has boxes, but no part of its own."""
+        return int(self.boxes["track"].max(initial=NO_TRACK)) + 1
+
 
 def link(parts: np.ndarray, time_s: np.ndarray, usual_size: UsualSize, size: tuple[int, int]) -> Linked:
     """Tracks of `OBJECT` rows in time order, with each one's time, in pictures of (width, height).

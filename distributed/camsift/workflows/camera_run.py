@@ -16,7 +16,7 @@ from camsift.stages.measure.plan import is_new, is_outdated
 from camsift.stages.source import Source
 from camsift.store.bundles import Current, read_current
 from camsift.store.layout import CameraStore
-from camsift.store.ledger import Ledger, delete_unlisted_frames, read_ledger
+from camsift.store.ledger import Ledger, delete_unlisted_rows, read_ledger
 
 logger = logging.getLogger(__name__)
 
@@ -43,22 +43,14 @@ class CameraRun:
     def load(self) -> None:
         """Call with the lock held: it finishes what a killed run left half done."""
         self.ledger, self.current = read_ledger(self.store), read_current(self.store)
-        delete_unlisted_frames(self.store, self.ledger)
-
-    def since_move(self) -> list[Recording]:
-        """Earlier footage keeps its results, since a model of the present view cannot judge it."""
-        files = [recording.file for recording in self.everything]
-        moved_in = self.current and self.current.moved_in
-        earlier = set(files[: files.index(moved_in)] if moved_in and moved_in in files else ())
-        return [recording for recording in self.recordings if recording.file not in earlier]
+        delete_unlisted_rows(self.store, self.ledger)
 
     def due(self) -> list[Recording]:
-        in_view = {recording.file for recording in self.since_move()}
         return [
             r
             for r in self.recordings
             if is_new(r, self.ledger.get(r.file), self.source.archive)
-            or (r.file in in_view and is_outdated(self.ledger[r.file], self.current))
+            or is_outdated(self.ledger[r.file], self.current)
         ]
 
     def run(self, title: str, jobs: Sequence[Job], kind: Kind) -> Flow[None]:

@@ -68,7 +68,12 @@ def train(request: TrainingRequest, plan: TrainingPlan) -> Flow[None]:
         parts = [SynthesisJob(plan, part) for part in range(SYNTHESIS_TASKS)]
         yield from camera.run("Synthesizing anomalies", parts, "learning")
         yield from camera.run("Training on syntheses", [ClassifiersJob(plan)], "training")
-    _adopt(request, plan, assemble(plan, request.replaces, request.moved_in), state)
+    _adopt(
+        request,
+        plan,
+        assemble(plan, request.replaces, camera.current.model if camera.current else None),
+        state,
+    )
 
 
 def _adopt(request: TrainingRequest, plan: TrainingPlan, model: str, state: str) -> None:
@@ -80,7 +85,6 @@ def _adopt(request: TrainingRequest, plan: TrainingPlan, model: str, state: str)
         sample_settings=sample_settings_key(plan.settings),
         learned_at=time.time(),
         rescoring=request.rescoring,
-        moved_in=request.moved_in,
         learned_for=list(request.learned_for),
     )
     write_current(plan.camera, current)

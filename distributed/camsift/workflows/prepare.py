@@ -1,24 +1,24 @@
 """Brings the stored state of the cameras into line with the archive, before anything is learned or scored."""
 
 from camsift.archive.discovery import Archive
-from camsift.settings import Settings
-from camsift.stages.forget import forget
 from camsift.stages.jobs import identity
 from camsift.stages.measure.commit import enter_in_coverage, failed_row
+from camsift.stages.prune import delete_results
 from camsift.store.layout import Store
+from camsift.store.ledger import read_ledger
 from camsift.store.pruned import read_pruned, write_pruned
 from camsift.workflows.camera_run import CameraRun
 
 
-def release_renamed(store: Store, archive: Archive, settings: Settings) -> None:
+def release_renamed(store: Store, archive: Archive) -> None:
     """A file whose camera is now named otherwise must not keep its rows under the old name too."""
     versions = {recording.file: f"{recording.version} " for recording in archive.recordings}
     for name in set(store.cameras()) - set(archive.cameras):
-        forget(
-            store.camera(name),
-            lambda row: row.identity.startswith(versions.get(row.file, "?")),
-            settings.of(name).events,
-        )
+        camera = store.camera(name)
+        ledger = read_ledger(camera)
+        renamed = [file for file, row in ledger.items() if row.identity.startswith(versions.get(file, "?"))]
+        if renamed:
+            delete_results(camera, ledger, renamed)
 
 
 def prepare(camera: CameraRun, retrain: bool) -> None:

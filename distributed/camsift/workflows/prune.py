@@ -11,6 +11,7 @@ from camsift.store.layout import Store
 from camsift.store.ledger import read_ledger
 from camsift.store.location import Location
 from camsift.store.lock import exclusive
+from camsift.store.migrations import upgrade
 from camsift.store.runs import files_of, read_run, remove_logs, remove_run, run_ids
 
 
@@ -28,6 +29,8 @@ class Pruned:
 def prune(out: Location, before: str | None, dry_run: bool) -> Pruned:
     store = Store.open(out)
     with exclusive(out) as confirm_lock:
+        if not dry_run:
+            upgrade(store)
         runs = [read_run(store, run_id) for run_id in run_ids(store)]
         moment = None if before is None else _moment(before, runs[-1].timezone if runs else "UTC")
         recent = [files_of(store, run.id) for run in runs if moment and run.finished >= moment]

@@ -10,7 +10,6 @@ from camsift.workflows.camera_run import CameraRun
 
 DAY_S = 86_400
 LEAST_NEW_VIEW_S = 60.0
-MOSTLY = 0.8
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,6 @@ class TrainingRequest:
     """Why it is trained, for the log."""
     keeps_sample: bool = False
     replaces: str | None = None
-    moved_in: str | None = None
     rescoring: bool = False
     learned_for: tuple[str, ...] = ()
     is_optional: bool = False
@@ -31,7 +29,7 @@ class TrainingRequest:
 def training_due(camera: CameraRun, retrain: bool) -> TrainingRequest | None:
     """The training that a camera needs before it is scored, if any."""
     current, due = camera.current, {recording.file for recording in camera.due()}
-    footage = [r for r in camera.since_move() if r.file in due or camera.ledger[r.file].status != "failed"]
+    footage = [r for r in camera.recordings if r.file in due or camera.ledger[r.file].status != "failed"]
     if not footage:
         return None
     if current is None:
@@ -40,7 +38,6 @@ def training_due(camera: CameraRun, retrain: bool) -> TrainingRequest | None:
         camera,
         footage,
         f"its model is {current.state}, and there is new footage",
-        moved_in=current.moved_in,
         rescoring=retrain or current.rescoring,
     )
     if retrain and not current.rescoring:
@@ -71,33 +68,20 @@ def training_for_new_view(camera: CameraRun) -> TrainingRequest | None:
     current = camera.current
     if not current or camera.error:
         return None
-    sound = [r for r in camera.since_move() if r.file in camera.ledger and camera.ledger[r.file].frames]
+    sound = [r for r in camera.recordings if r.file in camera.ledger and camera.ledger[r.file].frames]
     rows = {
         r.file: row
         for r in sound
         if (row := camera.ledger[r.file]).model == current.model and not current.was_learned_for(r.file)
     }
-    moved: list[Recording] = []
-    for recording in reversed(sound):
-        latest = rows.get(recording.file)
-        if latest is None or latest.moved_s < MOSTLY * latest.analysed_s:
-            break
-        moved.append(recording)
-    request = TrainingRequest(
-        camera, sound, "it shows a new light", moved_in=current.moved_in, rescoring=current.rescoring
+    unknown_s = {file: row.moved_s + row.new_light_s for file, row in rows.items()}
+    if sum(unknown_s.values()) < LEAST_NEW_VIEW_S:
+        return None
+    reason, files = (
+        "it shows a view or a light that its model does not know",
+        tuple(filter(unknown_s.get, unknown_s)),
     )
-    if sum(rows[recording.file].moved_s for recording in moved) >= LEAST_NEW_VIEW_S:
-        moved.reverse()
-        return replace(
-            request,
-            reason="it has been moved",
-            footage=moved,
-            moved_in=moved[0].file,
-            learned_for=tuple(r.file for r in moved),
-        )
-    if sum(row.new_light_s for row in rows.values()) >= LEAST_NEW_VIEW_S:
-        return replace(request, learned_for=tuple(file for file, row in rows.items() if row.new_light_s))
-    return None
+    return TrainingRequest(camera, sound, reason, rescoring=current.rescoring, learned_for=files)
 
 
 def _has_its_sample(camera: CameraRun, current: Current) -> bool:

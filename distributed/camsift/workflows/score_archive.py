@@ -16,6 +16,7 @@ from camsift.settings import Settings
 from camsift.store.bundles import write_current
 from camsift.store.layout import Store
 from camsift.store.lock import exclusive
+from camsift.store.migrations import upgrade
 from camsift.store.runs import Run, set_unreported, unreported, write_run
 from camsift.workflows.camera_run import CameraRun
 from camsift.workflows.inputs import cameras_of, open_archive, out_of, refuse_unmatched_settings
@@ -62,7 +63,8 @@ def _run_night(
     refuse_unmatched_settings(settings, whole, store)
     labels = labels_of(whole, store, settings)
     with exclusive(out) as confirm_lock, ExitStack() as held:
-        release_renamed(store, whole, settings)
+        upgrade(store)
+        release_renamed(store, whole)
         cameras = cameras_of(archive, whole, store, settings)
         for camera in cameras:
             camera.confirm_lock = confirm_lock
@@ -75,7 +77,9 @@ def _run_night(
             camera.guarding(_learn_and_score(camera, retrain, settings.run.shard_s)) for camera in cameras
         )
         new_files = {camera.store.name: unreported(camera.store) for camera in cameras}
-        results = [result_of(camera, new_files[camera.store.name], labels) for camera in cameras]
+        results = [
+            result_of(camera, new_files[camera.store.name], labels, archive.timezone) for camera in cameras
+        ]
         run = Run(
             id=log.run_id,
             started=log.started,

@@ -7,7 +7,7 @@ from camsift.archive.discovery import Archive
 from camsift.labels.matching import FileLabels
 from camsift.report.troubles import left_for_later
 from camsift.run_log import timed
-from camsift.stages.judge.events import find_events
+from camsift.stages.judge.events import judge_camera
 from camsift.stages.summarise import summarise
 from camsift.store.layout import Store
 from camsift.store.runs import CameraResult
@@ -18,7 +18,9 @@ MOST_UNFINISHED_TOLD = 5
 logger = logging.getLogger(__name__)
 
 
-def result_of(camera: CameraRun, new_files: list[str], labels: dict[str, FileLabels]) -> CameraResult:
+def result_of(
+    camera: CameraRun, new_files: list[str], labels: dict[str, FileLabels], timezone: str
+) -> CameraResult:
     result = CameraResult(
         camera=camera.store.name, scoring_s=camera.scoring_s, settings=camera.settings.model_dump(mode="json")
     )
@@ -27,7 +29,7 @@ def result_of(camera: CameraRun, new_files: list[str], labels: dict[str, FileLab
         if camera.error:
             camera.load()
         with timed(f"Camera {camera.store.name}: judging"):
-            events = find_events(camera.store, camera.ledger, camera.settings.events)
+            events = judge_camera(camera.store, camera.ledger, camera.settings.events, timezone)
         summarise(result, camera.ledger, files, new_files, events, camera.current)
         if camera.is_late:
             result.left_files = len(camera.due())

@@ -18,11 +18,7 @@ def _import_model() -> type[DetectorModel]:
 
 CUES = {
     "misplaced": Cue(
-        "an object where such objects are not seen",
-        reach_s=1.0,
-        least_level=3.0,
-        follows_tail=False,
-        falloff=1.3,
+        "an object where such objects are not seen", least_level=3.0, witnesses={"position": 0.55}
     )
 }
 DETECTOR = Detector(

@@ -12,6 +12,7 @@ from camsift.detectors.bayes_cnn.inference import believe, blame, features_of
 from camsift.detectors.bayes_cnn.inputs import WHERE, views_of
 from camsift.detectors.bayes_cnn.network import Classifier
 from camsift.detectors.model import Arrays, DetectorModel, Sightings, Trained, TrainingData
+from camsift.judging.cues import Cue
 from camsift.learning.loop import Session, weights_of, with_weights
 from camsift.vision.config import VisionConfig
 from camsift.vision.cubes import DEPTH
@@ -19,6 +20,7 @@ from camsift.vision.localization import boxes_of
 from camsift.vision.observer import NO_OBJECTS, Observation
 
 EMBEDDED_PER_KIND = 150
+LEAST_TRUST = 1e-3
 BYSTANDER_DISCOUNT = 0.1
 """Where a whole frame is classified, the objects that are not most to blame get a logit this much lower."""
 
@@ -88,9 +90,13 @@ class BayesCnnModel(DetectorModel):
         settings: BayesCnnConfig,
         earlier: Mapping[str, DetectorModel],
     ) -> Self:
-        return cls(with_weights(Classifier(settings), arrays), settings, description["evidence"]["trust"])
+        return cls(
+            with_weights(Classifier(settings), arrays),
+            settings,
+            max(description["evidence"]["trust"], LEAST_TRUST),
+        )
 
-    def cut(self, neighbours: list[Observation], light: int, vision: VisionConfig) -> tuple[np.ndarray, ...]:
+    def cut(self, neighbours: list[Observation], view: int, vision: VisionConfig) -> tuple[np.ndarray, ...]:
         """Images, where they are, how many objects each shows, and each object's discount."""
         now = neighbours[DEPTH // 2]
         images, where = views_of(now.planes, now.background, now.objects, self.config)
@@ -102,11 +108,15 @@ class BayesCnnModel(DetectorModel):
         belief = believe(self.classifier, images, where, self.config.samples, seed)
         return np.column_stack([belief.logit.repeat(objects) - discount, belief.deviation.repeat(objects)])
 
-    def measure(self, sightings: Sightings, light: int, outputs: np.ndarray) -> Arrays:
+    def measure(self, sightings: Sightings, view: int, outputs: np.ndarray) -> Arrays:
         return {
-            "misplaced": suspicion(outputs[:, 0], self.config.anomaly_weight),
+            "misplaced": self.trust * suspicion(outputs[:, 0], self.config.anomaly_weight),
             "uncertainty": outputs[:, 1],
         }
+
+    def own_score(self, scores: Arrays, measured: Arrays, cues: Mapping[str, Cue]) -> np.ndarray:
+        """As if it were trusted in full, so that the column shows the network itself."""
+        return scores["misplaced"] / self.trust
 
     def _discounts(self, now: Observation) -> np.ndarray:
         (image, where), (empty, _) = (

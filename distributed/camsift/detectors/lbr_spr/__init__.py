@@ -16,17 +16,19 @@ def _import_model() -> type[DetectorModel]:
     return LbrSprModel
 
 
+# A look belongs to the object and not to a moment, so it is averaged over most of a visit.
 CUES = {
-    "appearance": Cue("a shape unlike the usual ones", reach_s=1.5, least_level=5.0, standardised=True),
+    "appearance": Cue("a shape unlike the usual ones", least_level=5.0, reach_s=8.0, standardised=True),
     "motion": Cue(
-        "moves unlike things that look like it",
-        reach_s=0.45,
+        "moves unlike things of its look",
         least_level=4.0,
+        reach_s=0.45,
         standardised=True,
         follows_tail=False,
+        speaks_alone=False,
     ),
     "texture": Cue(
-        "colours or a pattern unlike the usual ones", reach_s=1.5, least_level=5.5, standardised=True
+        "colours or a pattern unlike the usual ones", least_level=5.5, reach_s=8.0, standardised=True
     ),
 }
 DETECTOR = Detector(

@@ -11,6 +11,7 @@ from camsift.detectors.lbr_spr.network import LOSSES, Autoencoders
 from camsift.detectors.lbr_spr.training import train_autoencoders
 from camsift.detectors.model import Arrays, DetectorModel, Sightings, Trained, TrainingData
 from camsift.detectors.place.model import PlaceModel
+from camsift.judging.cues import Cue
 from camsift.learning.loop import Session, weights_of, with_weights
 from camsift.vision.config import VisionConfig
 from camsift.vision.cubes import DEPTH, cut_cubes
@@ -36,7 +37,7 @@ class LbrSprModel(DetectorModel):
         session: Session,
     ) -> Trained:
         movers, cubed, cubes = data.sightings.movers, data.sightings[data.has_cube], data.cubes()
-        speeds = cast(PlaceModel, earlier["place"]).usual_speeds(cubed.movers.objects, cubed.light)
+        speeds = cast(PlaceModel, earlier["place"]).usual_speeds(cubed.movers.objects, cubed.view)
         taught = (data.sound & (movers.travels | (data.vision.objects == "detector")))[data.has_cube]
         taught = np.flatnonzero(taught if taught.any() else ~taught)
         fitted = train_autoencoders(
@@ -68,17 +69,28 @@ class LbrSprModel(DetectorModel):
     ) -> Self:
         return cls(with_weights(Autoencoders(settings), arrays), cast(PlaceModel, earlier["place"]), settings)
 
-    def cut(self, neighbours: list[Observation], light: int, vision: VisionConfig) -> tuple[np.ndarray, ...]:
+    def cut(self, neighbours: list[Observation], view: int, vision: VisionConfig) -> tuple[np.ndarray, ...]:
         objects = neighbours[DEPTH // 2].objects
-        return cut_cubes(neighbours, objects, vision), objects, np.full(len(objects), light)
+        return cut_cubes(neighbours, objects, vision), objects, np.full(len(objects), view)
 
     def infer(self, inputs: tuple[np.ndarray, ...], seed: int) -> np.ndarray:
-        cubes, objects, lights = inputs
-        return self.autoencoders.errors(cubes, self.place.usual_speeds(objects, lights))
+        cubes, objects, views = inputs
+        return self.autoencoders.errors(cubes, self.place.usual_speeds(objects, views))
 
-    def measure(self, sightings: Sightings, light: int, outputs: np.ndarray) -> Arrays:
+    def measure(self, sightings: Sightings, view: int, outputs: np.ndarray) -> Arrays:
         measured = dict(zip(LOSSES, outputs.T, strict=True))
         # In another exposure everything looks unusual.
         for name in ("appearance", "texture") if self.config.network == "compact" else ():
             measured[name] = np.where(sightings.is_as_bright, measured[name], np.nan)
         return measured
+
+    def own_score(self, scores: Arrays, measured: Arrays, cues: Mapping[str, Cue]) -> np.ndarray:
+        """Eq. 12, in deviations over the level of `motion`. The compact pair's look can also speak alone."""
+        weights = {"appearance": self.config.appearance_weight, "motion": self.config.motion_weight}
+        deviations = {name: scores[name] * cues[name].least_level for name in weights}
+        if self.config.network == "published":
+            deviations = {name: np.nan_to_num(measured[name]) for name in weights}
+        total = np.average(list(deviations.values()), 0, list(weights.values())) / cues["motion"].least_level
+        if self.config.network == "published" or not self.config.appearance_weight:
+            return total
+        return np.maximum(total, super().own_score(scores, measured, cues))

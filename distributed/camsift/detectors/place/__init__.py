@@ -15,41 +15,33 @@ def _import_model() -> type[DetectorModel]:
     return PlaceModel
 
 
-# Where fast things are common they are still what the operator wants, so the levels of speed stay put.
 CUES = {
     "speed": Cue(
         "{measure:.1f} times the usual speed here",
-        reach_s=0.45,
         least_level=4.0,
+        reach_s=0.45,
         figure="speed_ratio",
         standardised=True,
         follows_tail=False,
-        falloff=1,
+        witnesses={"motion": 0.55},
+        ranks_ordinary=True,
     ),
     "pace": Cue(
         "keeps up {measure:.1f} times the usual speed here",
+        least_level=1.7,
         reach_s=1.5,
-        least_level=2.4,
+        witnesses={"speed": 0.5},
         figure="speed_ratio",
         standardised=True,
         follows_tail=False,
-        falloff=6,
     ),
+    "rush": Cue("many hurry at once", least_level=2.2, reach_s=0.5, standardised=True, follows_tail=False),
     "size": Cue(
-        "{measure:.1f} times the size of the larger objects here",
-        reach_s=1.0,
-        least_level=1.05,
-        figure="size_ratio",
-        falloff=2,
+        "{measure:.1f} times the size of the larger objects here", least_level=1.05, figure="size_ratio"
     ),
-    "direction": Cue("against the usual direction", reach_s=0.7, least_level=2.3),
-    "position": Cue("where objects of its size are hardly ever seen", reach_s=0.7, least_level=2.7),
-    "stay": Cue(
-        "stopped for {measure:.0f} s where nothing stops for so long",
-        reach_s=0.7,
-        least_level=1.0,
-        figure="stay_s",
-        falloff=1.5,
-    ),
+    "direction": Cue("against the usual direction", least_level=2.3, reach_s=0.7),
+    "position": Cue("where objects of its size are hardly ever seen", least_level=2.7, reach_s=0.7),
+    # Only a camera in which almost nothing moves has this cue. It has no other.
+    "activity": Cue("movement where almost nothing moves", least_level=1.5),
 }
 DETECTOR = Detector("place", CUES, _import_model)

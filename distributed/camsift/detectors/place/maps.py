@@ -1,12 +1,12 @@
-"""What speed, direction, size and dwell time are usual at each spot of the scene."""
+"""What speed, direction and size are usual at each spot of the scene."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import map_coordinates, maximum_filter, uniform_filter
 from scipy.spatial import KDTree
 
-from camsift.detectors.place.stops import stops_of
+from camsift.detectors.place.stops import stays_of
 from camsift.judging.movers import Movers
 
 CELL_PX = 8
@@ -19,7 +19,6 @@ LEAST_NEIGHBOURS = 60
 AXIS_PX = 80.0
 """A right angle between two headings parts objects as twice this many pixels would."""
 VISIT_S = 5.0
-COMMON_STOP_EVERY_S = 60
 LANE_VISITS = 6
 MOST_LANE_VISITS = 400
 OTHER_TRAFFIC = 1.4
@@ -40,10 +39,6 @@ class PlaceMaps:
     visits_by_heading: np.ndarray
     visits_by_size: np.ndarray
     visits: np.ndarray
-    dwell_s: np.ndarray
-    """The longest stop that is no one-off."""
-    active_s: np.ndarray
-    """A scalar: for how long anything moved in the footage that was learned from."""
 
     @classmethod
     def fit(cls, movers: Movers, width: int, height: int) -> PlaceMaps:
@@ -67,7 +62,7 @@ class PlaceMaps:
         lane_area = _in_lanes(movers, movers.log_area, shape).max(0)
         is_larger = lane_area > log_area.reshape(shape) + 2 * np.log(OTHER_TRAFFIC)
         real = movers.travels
-        model = cls(
+        return cls(
             speed=np.where(lane_speed > OTHER_TRAFFIC * speed, lane_speed, speed).astype(np.float32),
             log_area=np.where(is_larger, lane_area, log_area.reshape(shape)).astype(np.float32),
             log_heft=log_heft.reshape(shape).astype(np.float32),
@@ -76,13 +71,7 @@ class PlaceMaps:
             ),
             visits_by_size=_visits(movers, real, _size(movers), (SIZES, *shape), (3, 3, 3)),
             visits=_visits(movers, movers.moving, np.zeros(len(movers)), (1, *shape), (1, 5, 5))[0],
-            dwell_s=np.zeros(shape, np.float32),
-            active_s=np.array(len(np.unique(movers.time_s[moving] // 1))),
         )
-        ends, _ = stops_of(
-            movers, np.abs(movers.velocity) / model.usual_speed(movers.objects, movers.velocity)
-        )
-        return replace(model, dwell_s=_usual_dwell(movers[ends], int(model.active_s), shape))
 
     def usual_speed(self, objects: np.ndarray, velocity: np.ndarray) -> np.ndarray:
         axis = np.angle(velocity) % np.pi * AXES / np.pi
@@ -103,10 +92,7 @@ class PlaceMaps:
             "size": np.exp(movers.log_heft - _look_up(self.log_heft, objects)),
             "direction": np.where(movers.moving & (speed > 0.4), (any_way + 1) / (same_way + 1), 1),
             "position": (busiest + 1) / (others + 1),
-            "same_way": same_way,
-            "same_place": others,
-            "stay_s": stops_of(movers, speed)[1],
-            "usual_stay_s": _look_up(self.dwell_s, objects),
+            "stay_s": stays_of(movers, speed),
         }
 
 
@@ -176,14 +162,3 @@ def _in_lanes(movers: Movers, values: np.ndarray, shape: tuple[int, int]) -> np.
         np.divide(total, count, out=mean, where=count > 0.01)
     rank = np.maximum(np.count_nonzero(means, axis=0) // 2 + 1, LANE_VISITS)
     return np.take_along_axis(np.sort(means, axis=0), -rank[None], axis=0)[0]
-
-
-def _usual_dwell(stops: Movers, active_s: int, shape: tuple[int, int]) -> np.ndarray:
-    """The longest stop near each cell that three different minutes match, or that is common anywhere."""
-    rows, columns = _cells(stops.objects)
-    minutes, minute = np.unique((stops.time_s - stops.objects["dwell_s"]) // 60, return_inverse=True)
-    longest = np.zeros((len(minutes) + 3, shape[0] + 1, shape[1] + 1), np.float32)
-    np.maximum.at(longest, (minute, rows, columns), stops.objects["dwell_s"])
-    near = np.sort(maximum_filter(longest, (1, 7, 7)), axis=0)[-3, :-1, :-1]
-    common = np.sort(stops.objects["dwell_s"])[::-1][max(6, active_s // COMMON_STOP_EVERY_S) :]
-    return np.maximum(near, common.max(initial=0))

@@ -1,18 +1,21 @@
-"""The `place` detector: a set of maps for each of the camera's lights."""
+"""The `place` detector: a set of maps for each of the camera's views."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 
 from camsift.config import Config
-from camsift.detectors.model import Arrays, DetectorModel, Sightings, Trained, TrainingData, arrays_under
-from camsift.detectors.place.lingering import lingering
+from camsift.detectors.model import Arrays, DetectorModel, Sightings, Trained, TrainingData
 from camsift.detectors.place.maps import PlaceMaps
+from camsift.judging.movers import VELOCITY_REACH_S
 from camsift.learning.loop import Session
 
-LEAST_STAY_S = 10.0
+LEAST_CROWD = 4
+"""In objects. Fewer may be one group of friends."""
+MILLING_SPEED = 0.4
+"""Of the usual speed. Slower crowds count as this, or where most stand about, a stroll would be a rush."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,9 @@ class PlaceModel(DetectorModel):
         cls, data: TrainingData, settings: Config, earlier: Mapping[str, DetectorModel], session: Session
     ) -> Trained:
         arrays: Arrays = {}
-        for light, group in enumerate(data.groups):
+        for view, group in enumerate(data.groups):
             maps = PlaceMaps.fit(data.sightings.movers[group], *data.sightings.size)
-            arrays |= {f"place/{light}/{name}": values for name, values in vars(maps).items()}
+            arrays |= {f"place/{view}/{name}": values for name, values in vars(maps).items()}
         return Trained(arrays)
 
     @classmethod
@@ -37,32 +40,31 @@ class PlaceModel(DetectorModel):
         settings: Config,
         earlier: Mapping[str, DetectorModel],
     ) -> Self:
-        lights = len({name.partition("/")[0] for name in arrays})
-        return cls([PlaceMaps(**arrays_under(str(light), arrays)) for light in range(lights)])
+        views = len({name.partition("/")[0] for name in arrays})
+        return cls(
+            [PlaceMaps(*(arrays[f"{view}/{own.name}"] for own in fields(PlaceMaps))) for view in range(views)]
+        )
 
-    def usual_speeds(self, objects: np.ndarray, lights: np.ndarray) -> np.ndarray:
+    def usual_speeds(self, objects: np.ndarray, views: np.ndarray) -> np.ndarray:
         speeds = np.empty(len(objects), np.float32)
-        for light in np.unique(lights):
-            own = objects[lights == light]
-            speeds[lights == light] = self.maps[light].usual_speed(own, own["vx"] + 1j * own["vy"])
+        for view in np.unique(views):
+            own = objects[views == view]
+            speeds[views == view] = self.maps[view].usual_speed(own, own["vx"] + 1j * own["vy"])
         return speeds
 
-    def measure(self, sightings: Sightings, light: int, outputs: np.ndarray) -> Arrays:
-        objects, measures = sightings.movers.objects, self.maps[light].measure(sightings.movers)
+    def measure(self, sightings: Sightings, view: int, outputs: np.ndarray) -> Arrays:
+        measures = self.maps[view].measure(sightings.movers)
         # Small fragments, such as a swinging leg, move fast and mean little.
         bulk = np.minimum(measures["bulk"], 8)
-        # The sample's short stretches cut stops off, so where they are usual, far longer ones may be too.
-        longest_stay_s = LEAST_STAY_S + 2 * np.maximum(measures["usual_stay_s"] - 3, 0) ** 2
-        spots = np.column_stack([objects["x"], objects["y"]]) / sightings.size
-        usual = sightings.views.references["thumbnail"][sightings.lights]
-        contrast = lingering(sightings.glances["thumbnail"], usual, sightings.glance, spots)
+        # One fast object is a matter for `speed`. In a rush, most of a crowd take part.
+        own_speed = sightings.objects.mean(measures["speed"], VELOCITY_REACH_S)
+        rush = np.minimum(sightings.objects.median_in_picture(own_speed, LEAST_CROWD), own_speed)
         return measures | {
             "speed": measures["speed"] * bulk**0.25,
             "pace": measures["speed"] * bulk**0.125,
             **{name: np.log(np.maximum(measures[name], 1)) for name in ("size", "direction", "position")},
-            "stay": np.log2(1 + measures["stay_s"] / longest_stay_s),
+            "stay": measures["stay_s"],
             "speed_ratio": measures["speed"],
-            "active_s": np.full(len(objects), self.maps[light].active_s),
             "size_ratio": measures["size"],
-            "contrast": contrast * sightings.is_as_bright,
+            "rush": np.maximum(rush, MILLING_SPEED),
         }

@@ -12,8 +12,8 @@ LONG_STOP_S, LEAST_STILL_SHARE_IF_LONG = 15.0, 0.2
 """Far from the camera, passers-by hide someone who stands for much of the time."""
 
 
-def stops_of(movers: Movers, speed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The objects at which stops end, and the whole length of the stop that each object makes or hides.
+def stays_of(movers: Movers, speed: np.ndarray) -> np.ndarray:
+    """The whole length, in seconds, of the stop that each part makes or hides.
 
     `speed` is a multiple of the usual. A stop is as odd at its start as it turns out to be.
     """
@@ -21,7 +21,7 @@ def stops_of(movers: Movers, speed: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     dwell_s = objects["dwell_s"]
     is_still = speed < STOPPED_SPEED
     stopped = np.flatnonzero((objects["travel"] >= ARRIVAL_PX) & is_still & (dwell_s > LEAST_STOP_S))
-    stay_s, ends = np.zeros(len(movers), np.float32), []
+    stay_s = np.zeros(len(movers), np.float32)
     for end in stopped[np.argsort(-dwell_s[stopped], kind="stable")]:
         if stay_s[end]:
             continue
@@ -32,6 +32,5 @@ def stops_of(movers: Movers, speed: np.ndarray) -> tuple[np.ndarray, np.ndarray]
         least = LEAST_STILL_SHARE if dwell_s[end] < LONG_STOP_S else LEAST_STILL_SHARE_IF_LONG
         if is_still[during][there].mean() < least:
             continue
-        ends.append(end)
         stay_s[during] = np.maximum(stay_s[during], there * dwell_s[end])
-    return np.array(ends, int), stay_s
+    return stay_s

@@ -8,8 +8,9 @@ const cameras = new Map(report.cameras.map((camera) => [camera.name, { ...camera
 report.events.forEach((event, rank) => {
   event.rank = rank;
   event.epoch = event.time && Date.parse(event.time) / 1000;
-  cameras.get(event.camera).events.push(event);
 });
+const toReview = report.events.filter((event) => event.kind !== "recurring");
+for (const event of toReview) cameras.get(event.camera).events.push(event);
 
 const formatter = (options) => new Intl.DateTimeFormat("en-GB", { timeZone: report.timezone, ...options });
 const CLOCK = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };

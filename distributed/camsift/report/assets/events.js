@@ -5,14 +5,39 @@ const cards = one("#cards");
 const CARDS_AT_A_TIME = 48;
 const MARK_NAMES = { real: "✓ Real", false: "False" };
 let listed = [];
+let openGroup = null;
 
+function passesCameraAndMark(event) {
+  const { camera, mark } = filters;
+  return (!camera.value || event.camera === camera.value) && (!mark.value || (event.mark ?? "none") === mark.value);
+}
+
+// Recurring events are listed only when they are asked for.
 function passesAllButTime(event) {
-  const { camera, kind, mark } = filters;
-  return (
-    (!camera.value || event.camera === camera.value) &&
-    (!kind.value || event.kind === kind.value) &&
-    (!mark.value || (event.mark ?? "none") === mark.value)
-  );
+  const kind = filters.kind.value;
+  const isOfKind = kind ? event.kind === kind : event.kind !== "recurring";
+  return isOfKind && passesCameraAndMark(event) && (!openGroup || event.group === openGroup);
+}
+
+// Each group of like events is one card, which lists them all when it is clicked.
+function listGroups() {
+  const isFolded = (event) =>
+    event.kind === "recurring" && passesCameraAndMark(event) && fallsBetween(event, filters.from.value, filters.to.value);
+  const recurring = filters.kind.value ? [] : report.events.filter(isFolded);
+  const groups = [...Map.groupBy(recurring, (event) => event.group).values()];
+  const fold = one("#recurring");
+  fold.hidden = !groups.length;
+  one("summary", fold).textContent =
+    `Odd, but it recurs: ${countText(recurring)} in ${countText(groups)} ${groups.length === 1 ? "group" : "groups"}`;
+  fold.ontoggle = () => one("#groups").replaceChildren(...(fold.open ? groups.map(groupCardOf) : []));
+  fold.ontoggle();
+}
+
+function groupCardOf(group) {
+  const card = cardOf(group[0]);
+  one(".score", card).textContent = `${countText(group)} alike`;
+  card.onclick = () => setFilters({ kind: "recurring" }, group[0].group);
+  return card;
 }
 
 function fallsBetween(event, from, to) {
@@ -27,8 +52,9 @@ function listEvents() {
   cards.replaceChildren();
   addCards(CARDS_AT_A_TIME);
   showOverview(candidates);
+  listGroups();
   one("#shown-count").textContent = countText(listed);
-  one("#no-match").hidden = listed.length > 0 || !report.events.length;
+  one("#no-match").hidden = listed.length > 0 || !one("#filters .set");
 }
 
 // Cards are made as they are scrolled to, so that thousands of events open at once.
@@ -61,7 +87,7 @@ function showOverview(events) {
     return { begin, end, label, count: events.filter((event) => fallsBetween(event, begin, end)).length };
   });
   const most = Math.max(1, ...bars.map((bar) => bar.count));
-  overview.hidden = !bars.length || !report.events.length;
+  overview.hidden = !bars.length || !(toReview.length || events.length);
   overview.replaceChildren(
     ...bars.map(({ begin, end, label, count }, index) => {
       const isOutside = (from.value && end <= +from.value) || (to.value && begin >= +to.value);

@@ -14,9 +14,9 @@ function setMark(event, mark) {
 }
 
 function showTally() {
-  const reviewed = report.events.filter((event) => event.mark);
+  const reviewed = toReview.filter((event) => event.mark);
   const real = reviewed.filter((event) => event.mark === "real");
-  one("#reviewed").textContent = [reviewed, report.events].map(countText).join(" of ");
+  one("#reviewed").textContent = [reviewed, toReview].map(countText).join(" of ");
   one("#precision").textContent = reviewed.length
     ? `reviewed, ${Math.round((100 * real.length) / reviewed.length)}% real`
     : "reviewed";

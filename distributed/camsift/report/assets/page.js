@@ -2,7 +2,8 @@
 
 const hasRoomForPlayer = matchMedia("(min-width: 900px)");
 
-function setFilters(values) {
+function setFilters(values, group = null) {
+  openGroup = group;
   for (const [name, value] of Object.entries(values)) filters[name].value = value;
   const selects = all("#filters select");
   for (const select of selects) select.classList.toggle("set", !!select.value);

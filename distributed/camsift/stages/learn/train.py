@@ -8,14 +8,14 @@ import numpy as np
 
 from camsift.detectors.ensemble import Ensemble
 from camsift.detectors.model import Arrays, Trained
-from camsift.detectors.normal import Normal
+from camsift.detectors.registry import CUES
+from camsift.judging.oddness import Scale
 from camsift.learning.loop import Session, weights_of
 from camsift.stages.learn.jobs import PlanJob
 from camsift.stages.learn.training_data import StoredTrainingData
 from camsift.store.bundles import read_arrays, write_arrays
 from camsift.synthesis.ground import Ground
 from camsift.synthesis.segmenter import train_segmenter
-from camsift.vision.views import GLANCE
 
 SEGMENTER_SNAPSHOTS = 300
 
@@ -24,20 +24,25 @@ def train_detectors(job: PlanJob) -> None:
     """Fits the views, trains the detectors that learn from the sample, and calibrates their cues."""
     data, session, settings = StoredTrainingData(job.plan), _session(job), job.plan.settings
     record: dict[str, Any] = {"scales": [], "history": {}}
-    arrays = {f"views/{name}": data.views.references[name] for name in GLANCE.names or ()}
+    arrays = data.views.arrays()
+    for view, size in enumerate(data.sizes):
+        arrays |= {f"sizes/{view}/{name}": values for name, values in vars(size).items()}
     if data.sample.state == "learned":
         movers, outputs = data.sightings.movers, {}
         for name, trained in _train_each(job, data, session, record, arrays, from_syntheses=False).items():
-            own = np.zeros((len(movers), 0)) if trained.outputs is None else trained.outputs
-            outputs[name] = movers.tracks.filled(own, settings.vision.cube_every_s)
+            rows = np.zeros((len(movers), 0)) if trained.outputs is None else trained.outputs
+            outputs[name] = movers.tracks.filled(rows, settings.vision.cube_every_s)
         ensemble = Ensemble.restore(record, arrays, settings)
-        for light, group in enumerate(data.groups):
-            measured = ensemble.measure(data.sightings, outputs, group, light)
-            ensemble.normals.append(Normal.calibrated(movers[group], measured))
-        record["scales"] = [
-            {cue: asdict(scale) for cue, scale in own.scales.items()} for own in ensemble.normals
-        ]
-        arrays["sample/oddness"] = ensemble.oddness(data.sightings, outputs, data.sound)
+        for view, group in enumerate(data.groups):
+            own = data.sightings[group]
+            measured = ensemble.measure(own, {name: rows[group] for name, rows in outputs.items()}, view)
+            ensemble.scales.append(
+                {cue: Scale.fit(CUES[cue], measured[cue], own.objects) for cue in CUES if cue in measured}
+            )
+        record["scales"] = [{cue: asdict(scale) for cue, scale in own.items()} for own in ensemble.scales]
+        scores = ensemble.score(data.sightings, outputs)
+        oddness = np.max([scores.by_cue[cue] for cue in CUES if cue in scores.by_cue], axis=0)
+        arrays["sample/oddness"] = np.where(data.sound, oddness, np.inf)
     _commit(job, session, record, arrays)
 
 

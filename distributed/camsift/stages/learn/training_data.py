@@ -6,11 +6,14 @@ import cv2
 import numpy as np
 import pyarrow as pa
 
+from camsift.detectors.linking import link_in_views
 from camsift.detectors.model import Arrays, Sightings
 from camsift.judging.conditions import Views
+from camsift.judging.objects import Objects
 from camsift.stages.learn.jobs import TrainingPlan
 from camsift.stages.learn.sample import Sample, can_learn
 from camsift.store.tables import read_table
+from camsift.vision.linking import UsualSize
 from camsift.vision.views import from_bgr
 
 
@@ -31,20 +34,32 @@ class StoredTrainingData:
         return Views.fit(self.sample.glances)
 
     @cached_property
+    def sizes(self) -> list[UsualSize]:
+        parts = (self.sample.movers[group] for group in self.groups)
+        return [UsualSize.fit(own.objects, own.time_s, self.sample.size) for own in parts]
+
+    @cached_property
     def sightings(self) -> Sightings:
-        sample, lights = self.sample, self._lights_and_faults[0]
-        return Sightings(sample.movers, sample.glance, sample.glances, lights, self.views, sample.size)
+        sample, glance_views = self.sample, self._views_and_faults[0]
+        linked = link_in_views(
+            sample.movers, glance_views[sample.glance], self.views, self.sizes, sample.size, self.vision
+        )
+        objects = Objects(sample.movers, linked.track)
+        return Sightings(objects, sample.glance, sample.glances, glance_views, self.views, sample.size)
 
     @cached_property
     def sound(self) -> np.ndarray:
-        sound = self._lights_and_faults[1][self.sample.glance] == ""
+        sound = self._views_and_faults[1][self.sample.glance] == ""
         return sound if self._is_enough(sound) else np.ones_like(sound)
 
     @cached_property
     def groups(self) -> list[np.ndarray]:
-        """A light with too little motion of its own learns from all the footage."""
-        groups = (self.sound & (self.sightings.light == light) for light in range(len(self.views.references)))
-        return [group if self._is_enough(group) else self.sound for group in groups]
+        """A view with too little motion of its own learns from its aim's footage, or else from all."""
+        view, aims = self._views_and_faults[0][self.sample.glance], self.views.aims
+        choices = (
+            (self.sound & (view == index), self.sound & (aims[view] == aim)) for index, aim in enumerate(aims)
+        )
+        return [next(filter(self._is_enough, own), self.sound) for own in choices]
 
     @property
     def has_cube(self) -> np.ndarray:
@@ -68,7 +83,7 @@ class StoredTrainingData:
         return columns | {"image": images, "where": np.array(table["where"].to_pylist(), np.float32)}
 
     @cached_property
-    def _lights_and_faults(self) -> list[np.ndarray]:
+    def _views_and_faults(self) -> list[np.ndarray]:
         return [np.array(column) for column in zip(*map(self.views.judge, self.sample.glances), strict=True)]
 
     def _is_enough(self, chosen: np.ndarray) -> bool:

@@ -17,6 +17,7 @@ from camsift.store.commits import keep_only, key_of
 from camsift.store.layout import CameraStore
 from camsift.store.ledger import LEFT, Coverage, Ledger, revise
 from camsift.store.runs import set_unreported, unreported
+from camsift.store.tables import SHARD_TABLES
 
 NOT_JUDGED = "Decoded but not judged: the camera has too little footage to learn from."
 KEPT = "Its earlier results are kept."
@@ -52,7 +53,8 @@ def commit_shards(
         own = records[job.output.key]["parts"]
         # A file that is tried again may give other frames under the same job's key.
         shard = key_of(job.output.key, own)
-        camera.table("frames", shard).write(job.output.part("parquet").read())
+        for table in SHARD_TABLES:
+            camera.table(table, shard).write(job.output.part(f"{table}.parquet").read())
         for (recording, _), part in zip(job.shard.owned, own, strict=True):
             parts[recording].append(part | {"shard": shard})
     for recording, own in parts.items():

@@ -14,7 +14,7 @@ from camsift.stages.publish.timelines import Axis
 from camsift.store.layout import CameraStore
 from camsift.store.ledger import Coverage, Ledger, read_ledger
 from camsift.store.runs import CameraResult
-from camsift.store.tables import CORNERS, read_table
+from camsift.store.tables import CORNERS, read_events
 
 MOST_DAMAGE_TOLD = 50
 
@@ -62,6 +62,8 @@ def gather(store: CameraStore, result: CameraResult, scope: Scope) -> CameraSect
                 score=round(row["score"], 3),
                 time=row["start_time"] and row["start_time"].astimezone(zone),
                 at=at,
+                per_day=row["per_day"] and round(row["per_day"], 3),
+                group=row["group_id"],
                 box=None if row["x0"] is None else tuple(row[corner] for corner in CORNERS),
                 size=(cut.peak.width or 1, cut.peak.height or 1),
                 **{name: row[name] for name in ("kind", "reason", "file", "start_s", "duration_s")},
@@ -77,10 +79,7 @@ def _events_on(
     axis: Axis, store: CameraStore, ledger: Ledger, scope: Scope
 ) -> Iterator[tuple[dict[str, Any], float]]:
     """With where each begins. One that began before this footage and runs on into it counts too."""
-    try:
-        rows = read_table(store.table("events")).to_pylist() if axis.rows else []
-    except FileNotFoundError:  # The camera failed before it had any.
-        return
+    rows = read_events(store).to_pylist() if axis.rows else []
     named = [axis.interval_of(row) for row in axis.rows if row.time_in_name and row.duration_s]
     for row in rows:
         start, first = row["start_time"], ledger.get(row["file"])

@@ -53,7 +53,7 @@ class ReportFolder:
     def keep(self, report: Report) -> None:
         assert report.night
         self._write(self.folder_of(report.night), report, "../../")
-        label = f"{title_of(report)} ({count(len(report.events), 'event')})"
+        label = f"{title_of(report)} ({count(len(report.listed_events), 'event')})"
         self.list_nights(self.nights() | {report.night: label})
 
     def nights(self) -> dict[str, str]:

@@ -4,8 +4,9 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,19 +16,18 @@ from camsift.deadline import OutOfTimeError, check_time, time_left_s
 from camsift.errors import describe
 from camsift.isolation import call_in_subprocess
 from camsift.report.contents import CameraReport, Clip, Event
-from camsift.stages.publish.clips import ClipPlan, ClipSegment
+from camsift.stages.publish.clips import ClipPlan, ClipSegment, place_of
 from camsift.store.bundles import WEIGHTS, read_arrays, read_description
 from camsift.store.commits import Output, key_of
 from camsift.store.layout import CameraStore, Store
-from camsift.store.ledger import Coverage, read_frames
+from camsift.store.ledger import Coverage, read_shards
 from camsift.store.location import Location
 from camsift.store.tables import CORNERS
-
-if TYPE_CHECKING:
-    import numpy as np
+from camsift.store.tracks import read_track
 
 VERSION = 1
 WIDTH = 640
+BOX_EVERY_S = 0.1
 LONGEST_DECODE_S = 120.0
 GONE = "The footage is no longer in the archive."
 
@@ -103,7 +103,7 @@ class MediaMaker:
         inputs = [
             (p.row.file, p.row.identity, p.row.model, p.start_s, p.end_s, p.event_s) for p in cut.segments
         ]
-        output = Output(self.folder, key_of(VERSION, inputs))
+        output = Output(self.folder, key_of(VERSION, inputs, *filter(None, [cut.track_id])))
         if record := output.record():
             return Clip(**record)
         from camsift.archive.video.clips import export_clip
@@ -116,9 +116,9 @@ class MediaMaker:
             raise FileNotFoundError(cut.peak.file)
         spans = [(recording, segment.start_s, segment.end_s) for recording, segment in found]
         output.part("mp4").write(self._read(export_clip, [segment.row for _, segment in found], spans))
-        clip = Clip(
-            name=output.part("mp4").name, track=list(_track(camera, [segment for _, segment in found]))
-        )
+        segments = [segment for _, segment in found]
+        boxes = _path_boxes(camera, cut, segments) if cut.track_id else _frame_boxes(camera, segments)
+        clip = Clip(name=output.part("mp4").name, track=list(boxes))
         output.commit(clip)
         return clip
 
@@ -141,12 +141,28 @@ class MediaMaker:
         return Recording("", row.file, found["size"], "", is_frame_folder=location.fs.isdir(location.url))
 
 
-def _track(
+def _path_boxes(camera: CameraStore, cut: ClipPlan, segments: Sequence[ClipSegment]) -> Iterator[Any]:
+    """The seconds into the clip and the box then, for as long as the clip shows the track."""
+    track, elapsed_s = read_track(camera, cut.track_id or ""), 0.0
+    if not track or track["file"] not in cut.ledger:
+        return
+    begin = place_of(cut.ledger[track["file"]]) + track["start_s"]
+    path = np.array([list(point.values()) for point in track["path"]])
+    for segment in segments:
+        times_s = np.arange(0, segment.end_s - segment.start_s, BOX_EVERY_S)
+        since_s = times_s + (place_of(segment.row) - begin + segment.start_s)
+        boxes = np.column_stack([np.interp(since_s, path[:, 0], corner) for corner in path[:, 1:].T])
+        for index in np.flatnonzero((since_s >= -BOX_EVERY_S / 2) & (since_s <= path[-1, 0])):
+            yield round(elapsed_s + times_s[index], 2), *boxes[index].round().astype(int).tolist()
+        elapsed_s += segment.end_s - segment.start_s
+
+
+def _frame_boxes(
     camera: CameraStore, segments: Sequence[ClipSegment]
 ) -> Iterator[tuple[float, int, int, int, int]]:
-    """Within the event only: in the padding, a frame's box is on whatever else was passing."""
+    """For an event of format 1, which has no track. Outside it, a frame's box is on whatever was passing."""
     columns = ["file", "offset_s", *CORNERS]
-    frames = pa.concat_tables(read_frames(camera, [segment.row for segment in segments], columns))
+    frames = pa.concat_tables(read_shards(camera, "frames", [segment.row for segment in segments], columns))
     elapsed_s, offset_s = 0.0, pc.field("offset_s")
     for segment in segments:
         first, last = (

@@ -20,6 +20,8 @@ from camsift.store.layout import Store
 from camsift.store.location import Location
 from camsift.store.runs import Run
 
+RANKS = {"lighting": 1, "recurring": 2}
+"""These kinds come after the anomalies and the cameras' faults."""
 MOST_CLIPS = 300
 MOST_THUMBNAILS = 10_000
 MOST_THREADS = 8
@@ -37,7 +39,7 @@ def publish(store: Store, scope: Scope, progress: Progress, archive: Location | 
     gathered = [gather(store.camera(result.camera), result, scope) for result in scope.cameras]
     axes = aligned({each.camera.name: each.axis for each in gathered})
     events = [event for each in gathered for event in each.events]
-    events.sort(key=lambda event: (event.kind == "lighting", -event.score, event.camera, event.at))
+    events.sort(key=lambda event: (RANKS.get(event.kind, 0), -event.score, event.camera, event.at))
     marks = report_folder.marks()
     for event in events:
         event.mark = marks.get(event.id)

@@ -14,7 +14,7 @@ from camsift.intervals import Interval, merged
 from camsift.report.contents import SEEN, Gap, GapKind, Timeline
 from camsift.report.times import ticks
 from camsift.store.layout import CameraStore
-from camsift.store.ledger import Coverage, read_frames
+from camsift.store.ledger import Coverage, read_shards
 
 MOST_BINS = 360
 LEAST_BIN_S = 0.25
@@ -72,7 +72,7 @@ def timeline_of(camera: CameraStore, axis: Axis, zone: ZoneInfo) -> Timeline | N
     read_in_part = {
         row.file: [np.array(axis.interval_of(row))] for row in axis.rows if row.status == "partial"
     }
-    for table in read_frames(camera, axis.rows, ["file", "offset_s", "score", "condition"]):
+    for table in read_shards(camera, "frames", axis.rows, ["file", "offset_s", "score", "condition"]):
         at, file, names = _placed(table, axis)
         score = table["score"].to_numpy()
         judged = ~np.isnan(score) & table["condition"].is_null().to_numpy()
