@@ -56,3 +56,15 @@ def test_a_busy_camera_at_under_a_frame_a_second_is_not_taken_for_still(tmp_path
     camera = site.score(NO_CLASSIFIER).camera["gate"]
     assert camera.state == "learned"
     assert "under 4 frames a second" in camera.note
+
+
+def test_a_touring_camera_is_judged_in_each_view_and_its_tour_is_no_event(tmp_path):
+    site, here = Site(tmp_path), frames_of(1, 60, "fast")
+    there = [np.ascontiguousarray(frame[::-1]) for frame in here]
+    tour = [frame for at in range(0, 600, 150) for view in (here, there) for frame in view[at : at + 150]]
+    record(site.archive, tour, SECOND_NIGHT, file_s=30)
+    site.score(NO_CLASSIFIER)
+    frames = site.rows("frames")
+    assert sum(row["condition"] is None for row in frames) > 0.85 * len(frames)
+    assert len({row["view"] for row in site.rows("segments")}) == 2
+    assert {event["kind"] for event in site.rows("events")} == {"anomaly"}

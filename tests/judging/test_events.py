@@ -1,80 +1,68 @@
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from camsift.detectors.registry import CUES
-from camsift.judging.events import Episode, events_of, join
-from camsift.judging.fusion import attenuated, frame_scores, short_of_alarm
-from camsift.judging.tracks import Tracks
+from camsift.judging.config import EventsConfig
+from camsift.judging.events import OddTrack, incidents_of, rarity_in_words
+
+CONFIG = EventsConfig()
 
 
-def at(second, score, kind="anomaly", cue="speed", timeline=""):
-    box = (0, 0, 1, 1) if kind == "anomaly" else None
-    return Episode(kind, timeline, second, second + 0.1, "a", second, score, "a", second, cue, 3.14, box)
+def odd(name, begin, score=2.0, cue="speed", per_day=0.0, x=0, seconds=2):
+    return OddTrack(str(name), begin, begin + seconds, cue, score, per_day, (x, 0, x + 10, 10))
 
 
-FRAMES = st.lists(
-    st.tuples(st.integers(0, 200), st.floats(0.7, 3)), unique_by=(lambda f: f[0], lambda f: f[1])
+def ids(incidents):
+    return sorted(sorted(track.id for track in incident.tracks) for incident in incidents)
+
+
+TRACKS = st.lists(
+    st.tuples(
+        st.integers(0, 60),
+        st.floats(0.5, 3),
+        st.sampled_from(["speed", "stay"]),
+        st.sampled_from([0, 5]),
+        st.integers(0, 60),
+    )
+).map(lambda rows: [odd(name, *row) for name, row in enumerate(rows)])
+
+
+@given(TRACKS)
+def test_every_odd_track_is_in_one_incident_whatever_their_order(tracks):
+    incidents = incidents_of(tracks, CONFIG)
+    members = [track.id for incident in incidents for track in incident.tracks]
+    assert sorted(members) == sorted(track.id for track in tracks if track.score >= 1)
+    assert ids(incidents_of(tracks[::-1], CONFIG)) == ids(incidents)
+    for incident in incidents:
+        assert (incident.kind == "anomaly") == any(track.per_day == 0 for track in incident.tracks)
+
+
+def test_many_that_run_together_are_one_event_and_someone_who_stands_elsewhere_is_another():
+    runners = [odd(name, name, x=100 * name) for name in range(3)]
+    found = incidents_of([*runners, odd("stands", 1, cue="stay", x=500), odd("later", 60)], CONFIG)
+    assert ids(found) == [["0", "1", "2"], ["later"], ["stands"]]
+
+
+def test_what_is_rare_describes_an_incident_though_something_common_in_it_is_odder():
+    (incident,) = incidents_of([odd("common", 0, 5, per_day=9), odd("rare", 1, 1.2, "route")], CONFIG)
+    assert (incident.kind, incident.tracks[0].id, incident.begin, incident.end) == ("anomaly", "rare", 0, 3)
+
+
+@pytest.mark.parametrize(("sensitivity", "count"), [("low", 1), ("normal", 2), ("high", 4)])
+def test_sensitivity_lets_through_what_is_less_odd_and_less_rare(sensitivity, count):
+    tracks = [odd(0, 0), odd(1, 100, 1.2, per_day=0.2), odd(2, 200, 0.8), odd(3, 300, per_day=0.6)]
+    found = incidents_of(tracks, EventsConfig(sensitivity=sensitivity))
+    assert sum(incident.kind == "anomaly" for incident in found) == count
+
+
+@pytest.mark.parametrize(
+    ("per_day", "precedents", "words"),
+    [
+        (0.01, 0, "nothing like it in 12 days"),
+        (0.25, 0, "to be expected about every 4 days, going by 12 days"),
+        (1.1, 0, "to be expected about once a day, going by 12 days"),
+        (0.1, 1, "something like it in 1 other hour of 12 days"),
+    ],
 )
-
-
-@given(FRAMES, st.integers(0, 200))
-def test_events_do_not_depend_on_where_shards_end(frames, border):
-    stretches = [at(*frame) for frame in frames]
-    parts = [join([s for s in stretches if (s.begin < border) == side], 3) for side in (True, False)]
-    assert events_of(parts[0] + parts[1], 1, 3) == events_of(stretches, 1, 3)
-
-
-@given(FRAMES)
-def test_every_alarm_lies_in_exactly_one_event_and_events_are_ranked(frames):
-    events = events_of([at(*frame) for frame in frames], 1, 3)
-    for second, score in frames:
-        holding = [event for event in events if event.begin <= second < event.end]
-        assert len(holding) == 1 if score >= 1 else len(holding) <= 1
-        assert all(event.score >= score for event in holding)
-    assert [event.score for event in events] == sorted((event.score for event in events), reverse=True)
-
-
-def test_a_long_incident_that_wavers_is_one_event_with_its_peaks_reason():
-    (event,) = events_of([at(second, 2 if second == 40 else 0.7) for second in range(0, 90, 2)], 1, 3)
-    assert (event.begin, event.end, event.peak_s) == (0, 88.1, 40)
-    assert event.reason(CUES) == "3.1 times the usual speed here"
-
-
-def test_separate_recordings_are_not_joined():
-    assert len(events_of([at(0, 2, timeline="a"), at(1, 3, timeline="b")], 1, 3)) == 2
-
-
-def test_the_change_of_light_at_a_fault_is_part_of_it():
-    covered = [at(second, 1, "camera", "covered") for second in range(10, 30)]
-    light = [at(second, 0.1, "lighting", "light_change") for second in (9, 31, 100)]
-    assert [(e.kind, e.begin) for e in events_of(covered + light, 1, 3)] == [
-        ("camera", 10),
-        ("lighting", 100),
-    ]
-
-
-def test_attenuation_and_doubt_keep_the_order_and_the_alarm_level():
-    score = np.linspace(-1, 5, 61)
-    assert ((attenuated(score, 4) >= 1) == (score >= 1)).all()
-    doubted = short_of_alarm(score, np.ones(61, bool))
-    assert (np.diff(doubted) > 0).all()
-    assert doubted.max() < 1
-
-
-def test_an_empty_frame_scores_lowest_and_a_frame_takes_its_worst_object():
-    scores, leader = frame_scores(np.array([-0.2, 0.5, 2.0]), np.array([0, 2, 2]), np.array([0.0, 5.0, 10.0]))
-    assert leader.tolist() == [0, -1, 2]
-    assert 0 == scores[1] < scores[0] < scores[2] == pytest.approx(2)
-
-
-@given(st.lists(st.tuples(st.integers(0, 3), st.floats(-5, 5, width=32)), min_size=1, max_size=40))
-def test_pooling_is_the_plain_mean_nearby_on_the_same_track(rows):
-    track, values = map(np.array, zip(*rows, strict=True))
-    time_s = np.arange(len(rows)) / 10
-    expected = [
-        values[(track == own) & (np.abs(time_s - t) < 0.45)].mean()
-        for own, t in zip(track, time_s, strict=True)
-    ]
-    assert Tracks(track, time_s).mean(values, 0.45) == pytest.approx(expected, abs=1e-4)
+def test_a_reason_says_how_rare_and_on_how_much_history(per_day, precedents, words):
+    assert rarity_in_words(per_day, precedents, "12 days") == words

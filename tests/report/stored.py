@@ -100,7 +100,8 @@ class Stored:
             "reason": reason,
             "peak_file": file,
             "peak_s": peak_s,
-            **dict(zip(CORNERS, box_at(peak_s) if kind == "anomaly" else (), strict=False)),
+            "group_id": key_of(camera, reason) if kind == "recurring" else None,
+            **dict(zip(CORNERS, box_at(peak_s) if kind in ("anomaly", "recurring") else (), strict=False)),
         }
         self._events.setdefault(camera, []).append(row)
         write_table(store.table("events"), pa.Table.from_pylist(self._events[camera], EVENTS))

@@ -211,3 +211,19 @@ def test_200_cameras_and_5000_events_open_at_once(night, stored, visit):
     page.locator(".card").last.scroll_into_view_if_needed()
     expect(page.locator(".card").nth(at_first)).to_be_attached()
     assert at_first < 200
+
+
+def test_recurring_events_are_folded_into_groups_below_the_ones_to_review(stored, visit):
+    file = stored.record("gate", 0)
+    anomaly = stored.event(file, 0, score=1.5)
+    cyclists = [stored.event(file, at_s, 1, 9 - at_s, "recurring", "fast") for at_s in (2, 4, 6)]
+    stored.event(file, 8, 1, 2, "recurring", "stopped")
+    stored.publish()
+    page = visit(stored.report)
+    assert listed(page) == [anomaly]
+    expect(page.locator("#reviewed")).to_have_text("0 of 1")
+    page.get_by_text("4 in 2 groups").click()
+    expect(page.locator("#groups .score")).to_have_text(["3 alike", "1 alike"])
+    page.locator("#groups .card").first.click()
+    expect(page.locator("#groups .card")).to_have_count(0)
+    assert listed(page) == cyclists

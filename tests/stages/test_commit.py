@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from camsift.archive.config import ArchiveConfig
 from camsift.archive.recording import Recording
 from camsift.judging.config import EventsConfig
+from camsift.stages.judge.events import judge_camera
 from camsift.stages.measure.commit import KEPT, commit_shards
 from camsift.stages.measure.jobs import ShardJob
 from camsift.stages.measure.plan import is_new, shards_of
@@ -23,7 +24,7 @@ from camsift.store.bundles import Current
 from camsift.store.layout import CameraStore
 from camsift.store.ledger import delete_unlisted_rows, read_ledger
 from camsift.store.location import Location
-from camsift.store.tables import FRAMES, read_table, write_table
+from camsift.store.tables import FRAMES, SEGMENTS, VIEWS, read_table, write_table
 from camsift.vision.config import VisionConfig
 
 CONFIG = ArchiveConfig()
@@ -50,7 +51,19 @@ def commit(job, frames=2, fault=None):
         for r in files
         for frame in range(frames)
     ]
-    write_table(job.output.part("parquet"), pa.Table.from_pylist(rows, FRAMES))
+    box = {"x0": 0, "y0": 0, "x1": 1, "y1": 1}
+    whole = {"start_s": 0, "end_s": frames, "view": "a.a", "condition": "", "number": 0}
+    whole["path"] = [box | {"t": 0}, box | {"t": frames}]
+    whole["evidence"] = [
+        {"cue": "speed", "value": 9, "measure": 9, "peak_s": 0, "first_s": 0, "last_s": frames}
+    ]
+    wholes = [whole | {"file": r.file} for r in files]
+    for table, own, schema in (
+        ("frames", rows, FRAMES),
+        ("segments", wholes, SEGMENTS),
+        ("views", wholes, VIEWS),
+    ):
+        write_table(job.output.part(f"{table}.parquet"), pa.Table.from_pylist(own, schema))
     part = {
         "frames": frames,
         "seconds": frames,
@@ -59,8 +72,11 @@ def commit(job, frames=2, fault=None):
         "new_light_s": 0,
         "losses": [],
     }
-    header = {"width": 4, "height": 3, "start": None}
-    parts = [part | {"file": r.file, "header": header, "fault": fault} for r in files]
+    parts = [
+        part
+        | {"file": r.file, "header": {"width": 4, "height": 3, "start": r.start.isoformat()}, "fault": fault}
+        for r in files
+    ]
     job.output.commit({"parts": parts, "seconds": 1})
 
 
@@ -132,7 +148,7 @@ def test_a_stall_keeps_the_fuller_earlier_results_and_says_so(tmp_path):
 def test_a_file_that_reads_further_on_its_next_try_gets_its_events_anew(tmp_path):
     camera, ledger = CameraStore(Location.parse(tmp_path), "gate"), {}
     score_one(camera, ledger, "9", frames=1, fault=STALL)
-    (before,) = find_events(camera, ledger, EventsConfig()).to_pylist()
+    (before,) = judge_camera(camera, ledger, EventsConfig(), "UTC").to_pylist()
     score_one(camera, ledger, "9", frames=3)
-    (after,) = find_events(camera, ledger, EventsConfig()).to_pylist()
+    (after,) = judge_camera(camera, ledger, EventsConfig(), "UTC").to_pylist()
     assert after["duration_s"] > before["duration_s"] + 1

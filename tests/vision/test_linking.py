@@ -157,6 +157,15 @@ def test_under_a_nuisance_only_the_figure_has_a_track(name, usual):
     assert span_s(following(tracks, figure)) == pytest.approx([15, 23.1], abs=0.6)
 
 
+def test_a_small_bright_runner_who_speeds_up_is_not_taken_for_a_moth(usual):
+    def runner(t):
+        return (20 * (t - 2) + 22 * (t - 2) * abs(t - 2), 60)
+
+    frames = with_figures(6, runner, looks={runner: np.full((10, 8, 3), 250, np.uint8)})
+    (track,) = tracks_of(frames, usual=usual)
+    assert np.ptp(track["x0"]) > 200
+
+
 def test_every_part_of_a_figure_gets_its_track_and_no_track_crosses_a_jump_in_time(usual):
     parts, time_s = parts_of(with_figures(6, walk(10, 60, 30)))
     is_later = time_s >= 3

@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 
@@ -52,11 +53,12 @@ def test_a_setting_redoes_only_the_stages_that_depend_on_it(site, old_model, set
     assert site.score(settings).jobs == []
 
 
-def test_a_setting_of_events_changes_the_events(site):
+def test_a_change_of_sensitivity_changes_the_events_without_the_footage(site):
     before = site.rows("events")
-    site.score({"events": {"sensitivity": "high"}})
-    assert sum(e["duration_s"] for e in site.rows("events")) > sum(e["duration_s"] for e in before)
-    site.score()
+    with patch("av.open", side_effect=AssertionError):
+        assert site.score({"events": {"sensitivity": "high"}}).jobs == []
+        assert len(site.rows("events")) > len(before)
+        site.score()
     assert site.rows("events") == before
 
 
@@ -90,7 +92,7 @@ def test_an_aged_model_is_not_given_up_for_one_that_has_learned_nothing(site, ol
     assert models(site) == [old_model] * 7
 
 
-def test_a_moved_camera_is_reported_once_and_its_new_view_is_learned(site, first_night, old_model):
+def test_a_moved_camera_is_reported_once_and_its_new_view_is_learned(site, old_model):
     def camera_events():
         return [(event["file"], event["cue"]) for event in site.rows("events") if event["kind"] == "camera"]
 
@@ -100,14 +102,14 @@ def test_a_moved_camera_is_reported_once_and_its_new_view_is_learned(site, first
     assert new_model != old_model
     assert models(site) == [old_model] * 6 + [new_model] * 4
     assert camera_events() == [(after[0], "moved")]
-    assert any(event["kind"] == "anomaly" and event["file"] in after for event in site.rows("events"))
+    assert any(event["track_ids"] and event["file"] in after for event in site.rows("events"))
     assert site.score().jobs == []
 
-    # Most of the archive shows the old view, which a later model must neither learn nor judge.
-    after += record(site.archive, frames[400:500], THIRD_NIGHT)
-    assert site.score(retrain=True).scored == after
+    # A later model knows both aims, and judges each file in its own.
+    record(site.archive, frames[400:500], THIRD_NIGHT)
+    site.score(retrain=True)
     assert camera_events() == [(after[0], "moved")]
-    assert site.rows("frames")[:600] == first_night.rows("frames")
+    assert "moved" not in {row["condition"] for row in site.rows("frames")}
 
 
 def test_a_brief_move_is_an_event_and_no_reason_to_learn(site):
@@ -122,6 +124,8 @@ def test_a_light_that_the_model_has_not_seen_is_learned_and_then_judged(site, ol
     assert new_model != old_model
     assert models(site) == [old_model] * 6 + [new_model] * len(dark)
     assert "new_light" not in {row["condition"] for row in site.rows("frames")}
+    (event,) = [event for event in site.rows("events") if event["kind"] == "lighting"]
+    assert (event["file"], event["duration_s"]) == (dark[0], pytest.approx(30, abs=1))
     assert site.score().jobs == []
 
 

@@ -214,13 +214,20 @@ def test_one_file_and_ten_second_files_give_the_same_events(site, shard_s, monke
     site.score({"run": {"shard_s": shard_s}})
 
     def spans(start):
-        found = [e for e in anomalies(site) if e["start_time"].date() == start.date()]
+        found = [e for e in site.rows("events") if e["start_time"].date() == start.date()]
         begins = [(e["start_time"].replace(tzinfo=None) - start).total_seconds() for e in found]
         return [s for begin, e in zip(begins, found, strict=True) for s in (begin, begin + e["duration_s"])]
 
     cut, whole = map(spans, starts.values())
     assert cut
     assert cut == pytest.approx(whole, abs=1)
+    cut, whole = (
+        sorted(
+            track["duration_s"] for track in site.rows("tracks") if track["start_time"].date() == start.date()
+        )
+        for start in starts.values()
+    )
+    assert cut[-5:] == pytest.approx(whole[-5:], abs=1.5)
     long_file = site.rows("coverage")[-1]
     assert (long_file["frames"], len(long_file["shards"].split())) == (400, 4 if shard_s == 10 else 1)
     assert [row["frame"] for row in site.rows("frames")[-400:]] == list(range(400))

@@ -66,6 +66,8 @@ SENSITIVITIES = {"low": (1.5, 0.1), "normal": (1.0, 0.3), "high": (0.75, 0.9)}
 so these rates allow about one event in three days, one a day and three a day."""
 WINDOW_DAYS = 365
 """Days with footage that the judge remembers: every season once."""
+CLEARLY_ODD = 1.5
+"""In scores. From here, `INCIDENTS_ALIKE` precedents on its own day do not count. At 1 every one does."""
 AS_ODD = 0.9
 """A precedent must reach this share of a track's score. No two walks measure quite the same."""
 NEAR_SHARE = 0.15

@@ -8,6 +8,7 @@ import numpy as np
 from camsift.judging.constants import (
     AS_ODD,
     BULK_SHARES,
+    CLEARLY_ODD,
     HOLD,
     INCIDENTS_ALIKE,
     NEAR_SHARE,
@@ -74,7 +75,8 @@ def judge(tracks: Tracks, history: History) -> Verdicts:
         precedents[row, odd] = today + before
         # An incident is not its own precedent, so one hour of history tells nothing of rarity.
         expected = _expected_above(_distribution(cue, history), value) * (history.counts["hours"] > 1)
-        expected[odd] = np.maximum(expected[odd], before + np.maximum(today - INCIDENTS_ALIKE, 0))
+        forgiven = np.interp(score[row, odd], (1, CLEARLY_ODD), (0, INCIDENTS_ALIKE)) // 1
+        expected[odd] = np.maximum(expected[odd], before + np.maximum(today - forgiven, 0))
         per_day[row] = expected / history.counts["days"]
     best = np.lexsort((-score, np.where(score >= 1, per_day.round(2), np.inf)), axis=0)[0]
     chosen = best, np.arange(count)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from camsift.judging.constants import SCENE_JOIN_S, USUAL_AFTER_S, USUAL_VISITS
 
@@ -45,16 +45,18 @@ class Showing:
 def compacted(showings: Sequence[Showing]) -> list[Showing]:
     """One day's showings, in order, as few as can be without changing its events."""
     visits = Counter(view for view, _ in groupby(own.view for own in showings if not own.condition))
-    joined = _joined(showings)
-    kept = []
-    for index, own in enumerate(joined):
-        views = {other.view for other in joined[max(index - 1, 0) : index + 2] if not other.condition}
+    kept, before = [], None
+    runs = [list(run) for _, run in groupby(showings, lambda own: bool(own.condition))]
+    for run, following in zip_longest(runs, runs[1:]):
+        views = {before, following and following[0].view}
         # The jolt between two views of a tour is no change of light.
-        if own.condition == "light_change" and sum(visits[view] >= USUAL_VISITS for view in views) == 2:
-            continue
-        kept.append(
+        is_touring = sum(visits[view] >= USUAL_VISITS for view in views if view) == 2
+        kept += [
             replace(own, view=ANY_USUAL) if own.condition or visits[own.view] >= USUAL_VISITS else own
-        )
+            for own in run
+            if not (is_touring and own.condition == "light_change")
+        ]
+        before = run[-1].view
     return _joined(kept)
 
 

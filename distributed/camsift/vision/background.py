@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from camsift.vision.localization import outline_gain
+from camsift.vision.steadying import exposure_gain, without_gain
 
 LEAST_OUTLINE_GAIN = 3.0
 """Grey levels by which a real object's outline is sharper than the background there: above noise."""
@@ -16,7 +17,9 @@ def empty_scene(pictures: np.ndarray, threshold: int) -> np.ndarray:
     Someone who stands through most of a clip is in its median. Their outline gives them away.
     """
     scene = temporal_median(pictures)
-    for picture in (pictures[-1], pictures[0]):
+    for end in (pictures[-1], pictures[0]):
+        # A dimmer picture has softer outlines all over, and would pass for the ground.
+        picture = without_gain(end, np.full((1, 1), exposure_gain(end[0], scene[0]), np.float32))
         change = (np.maximum(picture, scene) - np.minimum(picture, scene)).max(0)
         mask = clean((change >= threshold).view(np.uint8))
         _, owners, stats, _ = cv2.connectedComponentsWithStats(mask[::2, ::2], ltype=cv2.CV_16U)

@@ -56,11 +56,15 @@ class Steadier:
         total, weight = (cv2.GaussianBlur(values, (0, 0), 2.5) for values in (left * trusted, trusted))
         self._shade = cv2.GaussianBlur(self._shade + total / (weight + 0.2), (0, 0), 1.0)
         gains = np.exp(self._shade) * np.float32(gain)
-        if np.abs(gains - 1).max() > LEAST_GAIN:
-            inverse = cv2.resize(1 / gains, busy.shape[::-1])
-            luma = cv2.multiply(picture[0] + np.float32(PEDESTAL), inverse)
-            picture = np.stack([cv2.convertScaleAbs(luma, beta=-PEDESTAL), picture[1], picture[2]])
-        return _aligned(picture, background, busy)
+        return _aligned(without_gain(picture, gains), background, busy)
+
+
+def without_gain(picture: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """`picture` (3, H, W) as it would be without a coarse float32 map of gains."""
+    if np.abs(gains - 1).max() <= LEAST_GAIN:
+        return picture
+    luma = cv2.multiply(picture[0] + np.float32(PEDESTAL), cv2.resize(1 / gains, picture.shape[:0:-1]))
+    return np.stack([cv2.convertScaleAbs(luma, beta=-PEDESTAL), picture[1], picture[2]])
 
 
 def _ratios(luma: np.ndarray, background: np.ndarray) -> np.ndarray:
