@@ -9,23 +9,25 @@ import numpy as np
 from scipy.ndimage import binary_opening
 from scipy.spatial.distance import cdist
 
+from camsift.judging.constants import (
+    BLUR_CONTRAST,
+    FAULT_GLANCES,
+    FROZEN_GLANCES,
+    LEAST_CONTRAST,
+    LEAST_FLICKER,
+    LEAST_MATCH,
+    LEAST_SHARPNESS,
+    LEAST_VIEW_GLANCES,
+    LEAST_VIEW_SHARE,
+    MOST_VIEWS,
+    SAME_EXPOSURE,
+    SAME_LIGHT,
+)
 from camsift.vision.views import GLANCE, UNKNOWN, light_of, structure
 
 NEW_LIGHT = "new_light"
 LIGHT_CHANGE = "light_change"
 OBSCURED = ("covered", "blurred")
-
-MOST_VIEWS = 12
-LEAST_VIEW_GLANCES, LEAST_VIEW_SHARE = 15, 0.03
-SAME_LIGHT = 0.7
-SAME_EXPOSURE = 0.35
-LEAST_MATCH = 0.3
-LEAST_CONTRAST = 0.15
-LEAST_SHARPNESS = 0.55
-BLUR_CONTRAST = 0.45
-LEAST_FLICKER = 0.02
-FAULT_GLANCES = 4
-FROZEN_GLANCES = 9
 
 
 @dataclass(frozen=True)

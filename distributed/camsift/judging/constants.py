@@ -1,6 +1,6 @@
 """Every number that turns measurements into events, with its unit and its reason.
 
-The detectors' own cues are in their folders, and docs/judging.md lists those beside these.
+A detector's own cues, with their levels, are in its folder's `__init__.py`.
 """
 
 from math import log
@@ -81,6 +81,24 @@ BINS, GREATEST_VALUE = 600, 12.0
 
 # The scene
 
+MOST_VIEWS = 12
+"""Aims times lights. A tour of six, by day and by night."""
+LEAST_VIEW_GLANCES, LEAST_VIEW_SHARE = 15, 0.03
+"""In glances, a second apart, and as a share of the sample's. A view that is shown less cannot be learned."""
+SAME_LIGHT = 0.7
+"""In doublings of brightness or colour. Day and night lie about 1 apart, and twice this is a new light."""
+SAME_EXPOSURE = 0.35
+"""In doublings of brightness. Beyond it, the networks find every look strange."""
+LEAST_MATCH = 0.3
+"""A correlation of edges. One aim gives near 1 in any light, and another aim near 0."""
+LEAST_CONTRAST, BLUR_CONTRAST = 0.15, 0.45
+"""Of the view's usual contrast. Below the first it is covered, and below the second blurred."""
+LEAST_SHARPNESS = 0.55
+"""Of the usual fine detail. With less, a smaller loss of contrast is blur too."""
+LEAST_FLICKER = 0.02
+"""In grey levels from one picture to the next. Encoding one picture again and again leaves less."""
+FAULT_GLANCES, FROZEN_GLANCES = 4, 9
+"""In glances that a fault must last. A lorry passes sooner, and traffic can pause for a few seconds."""
 SCENE_JOIN_S = 10.0
 """In seconds. A hand over the lens is one event, with the changes of light before and after it."""
 USUAL_VISITS = 3

@@ -48,7 +48,7 @@ def compacted(showings: Sequence[Showing]) -> list[Showing]:
     kept, before = [], None
     runs = [list(run) for _, run in groupby(showings, lambda own: bool(own.condition))]
     for run, following in zip_longest(runs, runs[1:]):
-        views = {before, following and following[0].view}
+        views = {before, following[0].view if following else None}
         # The jolt between two views of a tour is no change of light.
         is_touring = sum(visits[view] >= USUAL_VISITS for view in views if view) == 2
         kept += [
