@@ -61,7 +61,8 @@ def test_sensitivity_lets_through_what_is_less_odd_and_less_rare(sensitivity, co
         (0.01, 0, "nothing like it in 12 days"),
         (0.25, 0, "to be expected about every 4 days, going by 12 days"),
         (1.1, 0, "to be expected about once a day, going by 12 days"),
-        (0.1, 1, "something like it in 1 other hour of 12 days"),
+        (0.1, 1, "something like it on 1 other occasion in 12 days"),
+        (9, 1, "to be expected about 9 times a day, going by 12 days"),
     ],
 )
 def test_a_reason_says_how_rare_and_on_how_much_history(per_day, precedents, words):

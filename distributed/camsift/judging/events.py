@@ -53,16 +53,12 @@ def incidents_of(tracks: Sequence[OddTrack], config: EventsConfig) -> list[Incid
 
 
 def rarity_in_words(per_day: float, precedents: int, extent: str) -> str:
+    if per_day >= 1.5:
+        return f"to be expected about {per_day:.0f} times a day, going by {extent}"
     if precedents:
-        return f"something like it in {precedents:,} other hour{'s' * (precedents > 1)} of {extent}"
+        return f"something like it on {precedents:,} other occasion{'s' * (precedents > 1)} in {extent}"
     if per_day >= 0.1:
-        rate = (
-            f"{per_day:.0f} times a day"
-            if per_day >= 1.5
-            else f"every {1 / per_day:.0f} days"
-            if per_day < 0.67
-            else "once a day"
-        )
+        rate = f"every {1 / per_day:.0f} days" if per_day < 0.67 else "once a day"
         return f"to be expected about {rate}, going by {extent}"
     return f"nothing like it in {extent}"
 
