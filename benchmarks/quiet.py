@@ -179,7 +179,7 @@ def benchmark(footage, folder, out):
         name, auroc = camera.camera, 100 * camera.metrics.get("auroc_fused", np.nan)
         yield (
             f"`benchmark/{name}`",
-            f"AUROC {auroc:.1f}; {found[name]} ranges; {others[name]} other anomalies",
+            f"AUROC {auroc:.2f}; {found[name]} ranges; {others[name]} other anomalies",
             f"AUROC at least {AUROC_TARGETS[name]}; 90% of ranges" if name in AUROC_TARGETS else "None",
         )
 

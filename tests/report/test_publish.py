@@ -7,9 +7,9 @@ import av
 import cv2
 import numpy as np
 import pytest
-from camsift.stages.publish_apart import apart
 
 from camsift.errors import CamsiftError
+from camsift.isolation import call_in_subprocess
 from camsift.report.troubles import silence, troubles_of
 from camsift.stages.prune import prune_reports
 from camsift.stages.publish import report as publishing
@@ -134,7 +134,7 @@ def test_a_damaged_file_is_decoded_where_a_crash_cannot_end_the_run(stored, monk
         (event,) = stored.publish().events
     assert numbers_in(stored.report / "media" / event.clip.name) == list(range(20, 80))
     with pytest.raises(CamsiftError, match="crashes or stalls"):
-        apart(signal.raise_signal, signal.SIGKILL)
+        call_in_subprocess(signal.raise_signal, signal.SIGKILL, timeout_s=60)
 
 
 def test_everything_that_was_not_seen_is_on_the_lane(stored):

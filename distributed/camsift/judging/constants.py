@@ -22,6 +22,8 @@ LEAST_SPREAD_SHARE = 0.2
 """Of the median. Where everything is alike, a tenth more is still not odd."""
 FEW_TRACKS = 40
 """In tracks. A sample of this many doubles the variance that a cue is judged by: it has not shown all yet."""
+FIRST_DOUBT = 0.25
+"""By this share the odd level is higher with no history, and by half of it after `FEW_TRACKS`."""
 DOUBT_SHARE = 1 / 3
 """Of a cue's reach, counted as ordinary in each mean, so that a glimpse is less odd than a long look."""
 GREATEST_SUPPORT = 0.5
@@ -66,8 +68,8 @@ SENSITIVITIES = {"low": (1.5, 0.1), "normal": (1.0, 0.3), "high": (0.75, 0.9)}
 so these rates allow about one event in three days, one a day and three a day."""
 WINDOW_DAYS = 365
 """Days with footage that the judge remembers: every season once."""
-CLEARLY_ODD = 1.5
-"""In scores. From here, `INCIDENTS_ALIKE` precedents on its own day do not count. At 1 every one does."""
+CLEARLY_ODD = 1.25
+"""In scores. From here, `INCIDENTS_ALIKE` precedents on its own day do not count. Below, they do."""
 AS_ODD = 0.9
 """A precedent must reach this share of a track's score. No two walks measure quite the same."""
 NEAR_SHARE = 0.15

@@ -9,6 +9,8 @@ from camsift.judging.constants import (
     AS_ODD,
     BULK_SHARES,
     CLEARLY_ODD,
+    FEW_TRACKS,
+    FIRST_DOUBT,
     HOLD,
     INCIDENTS_ALIKE,
     NEAR_SHARE,
@@ -75,7 +77,7 @@ def judge(tracks: Tracks, history: History) -> Verdicts:
         precedents[row, odd] = today + before
         # An incident is not its own precedent, so one hour of history tells nothing of rarity.
         expected = _expected_above(_distribution(cue, history), value) * (history.counts["hours"] > 1)
-        forgiven = np.interp(score[row, odd], (1, CLEARLY_ODD), (0, INCIDENTS_ALIKE)) // 1
+        forgiven = INCIDENTS_ALIKE * (score[row, odd] >= CLEARLY_ODD)
         expected[odd] = np.maximum(expected[odd], before + np.maximum(today - forgiven, 0))
         per_day[row] = expected / history.counts["days"]
     best = np.lexsort((-score, np.where(score >= 1, per_day.round(2), np.inf)), axis=0)[0]
@@ -97,13 +99,14 @@ def _distribution(cue: str, history: History) -> Distribution:
 
 def _scale_of(cue: str, history: History) -> tuple[float, float]:
     """The values that score 0 and 1. A detector's cues come scaled by the sample that it learned from."""
-    if cue not in TRACK_CUES:
-        return 0.0, 1.0
     spread = _distribution(cue, history)
+    doubt = 1 + FIRST_DOUBT * FEW_TRACKS / (FEW_TRACKS + spread.count)
+    if cue not in TRACK_CUES:
+        return 0.0, doubt
     centre, upper = (
         spread.value_at_rank(max(share * spread.count, INCIDENTS_ALIKE)) for share in BULK_SHARES
     )
-    return centre, centre + max(TRACK_CUES[cue].least_level, TAIL_REACH * (upper - centre))
+    return centre, centre + doubt * max(TRACK_CUES[cue].least_level, TAIL_REACH * (upper - centre))
 
 
 def _expected_above(spread: Distribution, values: np.ndarray) -> np.ndarray:
