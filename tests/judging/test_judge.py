@@ -14,7 +14,7 @@ PLAIN = walk((0, 200), (640, 200))
 PACING = walk((0, 200), *[(400, 200), (250, 200)] * 6, (640, 200), speed=90)
 
 
-def judged(number, earlier, *others):
+def judged(number, earlier, *others, anywhere=()):
     """600 people cross from 8:00 to 18:00. Each other is an hour, a walk and a score for speed.
 
     Returns the others' kinds, all the verdicts, and the history with this day in it.
@@ -30,7 +30,7 @@ def judged(number, earlier, *others):
     speed["value"], speed["peak_s"] = np.append([own[2] for own in others], random.exponential(0.1, 600)), 3
     tracks = Tracks(paths_of(walks), 24 * number + hour, hour, np.full(len(walks), "a"), {"speed": speed})
     history = History.total([earlier, summarise(tracks, {"days": 1, "hours": 24, "seconds": 86400}, earlier)])
-    verdicts = judge(with_track_cues(tracks, history), history)
+    verdicts = judge(with_track_cues(tracks, history), history, anywhere)
     kinds = np.where(verdicts.per_day <= CONFIG.most_per_day, "anomaly", "recurring")
     return np.where(verdicts.score >= CONFIG.alarm, kinds, "ordinary").tolist(), verdicts, history
 
@@ -85,3 +85,9 @@ def test_an_hour_in_which_nobody_comes_is_odd_once_the_history_can_tell():
     kinds, verdicts, _ = judged(9, history_of(9), visitor)
     assert (kinds[0], verdicts.cue[0]) == ("anomaly", "hour")
     assert judged(9, history_of(9, visitor), visitor)[0][0] == "ordinary"
+
+
+def test_a_cue_that_is_not_local_has_precedents_all_over_the_picture():
+    here, there = (9, PLAIN, 1.3), (15, walk((400, 200), (640, 200)), 1.3)
+    assert judged(0, History(), here, there)[0][:2] == ["anomaly"] * 2
+    assert judged(0, History(), here, there, anywhere=["speed"])[0][:2] == ["recurring"] * 2

@@ -15,6 +15,8 @@ INCIDENTS_ALIKE = 3
 """In tracks or hours. So many on one day may be incidents, and are neither the bulk nor a habit."""
 TAIL_REACH = 5.5
 """In distances from that middle to that edge. An exponential tail leaves about one in 300 beyond it."""
+LOG_TAIL_REACH = 3.5
+"""The same for the cues of whole tracks. Their values are logarithms, whose tails are shorter."""
 SPREAD_PERCENTILE, SPREAD_DEVIATIONS = 70, 0.524
 """A cue's spread is read off this percentile, which lies so many normal deviations above the median. A
 higher one would lie among the anomalies, where a fifth of a sample shows them."""
@@ -68,7 +70,7 @@ SENSITIVITIES = {"low": (1.5, 0.1), "normal": (1.0, 0.3), "high": (0.75, 0.9)}
 so these rates allow about one event in three days, one a day and three a day."""
 WINDOW_DAYS = 365
 """Days with footage that the judge remembers: every season once."""
-CLEARLY_ODD = 1.25
+CLEARLY_ODD = 1.45
 """In scores. From here, `INCIDENTS_ALIKE` precedents on its own day do not count. Below, they do."""
 AS_ODD = 0.9
 """A precedent must reach this share of a track's score. No two walks measure quite the same."""
@@ -78,6 +80,8 @@ TAIL_RANKS, TAIL_SHARES = (30, 120), (0.2, 0.5)
 """In tracks from the top, or shares of them if those are fewer. The tail is fitted between the two."""
 TAIL_FITS = 3
 """Each fit sets aside the tracks that the one before cannot explain."""
+MOST_INCIDENTS_SHARE = 0.04
+"""Of all tracks, that may be set aside. More are a kind of traffic, such as joggers."""
 BINS, GREATEST_VALUE = 600, 12.0
 """The history's histograms go in steps of 0.02, to above the logarithm of a day in seconds."""
 

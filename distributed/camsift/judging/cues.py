@@ -21,5 +21,7 @@ class Cue:
     """Other cues that see the same thing with other errors, and the share of the score that each has."""
     speaks_alone: bool = True
     """False for a cue that is too wild to be more than a witness."""
+    is_local: bool = True
+    """False where the same thing in another part of the picture is a precedent too, as with a colour."""
     ranks_ordinary: bool = False
     """Whether it also orders the frames in which nothing is odd. Most cues are only noise there."""

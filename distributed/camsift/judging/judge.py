@@ -1,6 +1,6 @@
 """Gives each track an oddness and a rate, by one rule for all cues."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,10 +13,11 @@ from camsift.judging.constants import (
     FIRST_DOUBT,
     HOLD,
     INCIDENTS_ALIKE,
+    LOG_TAIL_REACH,
+    MOST_INCIDENTS_SHARE,
     NEAR_SHARE,
     TAIL_FITS,
     TAIL_RANKS,
-    TAIL_REACH,
     TAIL_SHARES,
     TRACK_CUES,
 )
@@ -64,8 +65,11 @@ def with_track_cues(tracks: Tracks, history: History) -> Tracks:
     return replace(tracks, evidence=tracks.evidence | measure_track_cues(tracks, history))
 
 
-def judge(tracks: Tracks, history: History) -> Verdicts:
-    """`history` includes the tracks' own day. A track's rarest odd cue counts, or else its highest."""
+def judge(tracks: Tracks, history: History, anywhere: Collection[str] = ()) -> Verdicts:
+    """A track's rarest odd cue counts, or else its highest. `history` includes the tracks' own day.
+
+    The cues in `anywhere` have precedents all over the picture, and the others only nearby.
+    """
     cues, count = list(tracks.evidence), len(tracks)
     score, per_day, precedents = np.zeros((3, len(cues), count))
     for row, cue in enumerate(cues):
@@ -73,7 +77,8 @@ def judge(tracks: Tracks, history: History) -> Verdicts:
         score[row] = np.nan_to_num((value - centre) / (level - centre), nan=-np.inf)
         odd = np.flatnonzero(score[row] >= HOLD)
         as_odd = centre + AS_ODD * (value[odd] - centre)
-        today, before = _hours_alike(history.precedents.get(cue), tracks, cue, odd, as_odd)
+        reach = np.inf if cue in anywhere else NEAR_SHARE
+        today, before = _hours_alike(history.precedents.get(cue), tracks, cue, odd, as_odd, reach)
         precedents[row, odd] = today + before
         # An incident is not its own precedent, so one hour of history tells nothing of rarity.
         expected = _expected_above(_distribution(cue, history), value) * (history.counts["hours"] > 1)
@@ -106,7 +111,7 @@ def _scale_of(cue: str, history: History) -> tuple[float, float]:
     centre, upper = (
         spread.value_at_rank(max(share * spread.count, INCIDENTS_ALIKE)) for share in BULK_SHARES
     )
-    return centre, centre + doubt * max(TRACK_CUES[cue].least_level, TAIL_REACH * (upper - centre))
+    return centre, centre + doubt * max(TRACK_CUES[cue].least_level, LOG_TAIL_REACH * (upper - centre))
 
 
 def _expected_above(spread: Distribution, values: np.ndarray) -> np.ndarray:
@@ -118,17 +123,23 @@ def _expected_above(spread: Distribution, values: np.ndarray) -> np.ndarray:
     if not spread.count:
         return np.zeros(len(values))
     ranks, beyond = np.minimum(TAIL_RANKS, np.multiply(TAIL_SHARES, spread.count)), 0.0
+    most_beyond = min(ranks[0], MOST_INCIDENTS_SHARE * spread.count)
     for _ in range(TAIL_FITS):
         high, low = map(spread.value_at_rank, ranks + beyond)
         step = max(high - low, 1e-6) / np.log(ranks[1] / ranks[0])
         reach = high + step * np.log(max(ranks[0], 1))
-        beyond = float(np.clip(spread.count_above(np.array(reach)) - 1, 0, ranks[0]))
+        beyond = float(np.clip(spread.count_above(np.array(reach)) - 1, 0, most_beyond))
     tail = ranks[0] * np.exp(-np.maximum(values - high, 0) / step)
     return np.where(values <= high, spread.count_above(values), tail)
 
 
 def _hours_alike(
-    precedents: np.ndarray | None, tracks: Tracks, cue: str, chosen: np.ndarray, values: np.ndarray
+    precedents: np.ndarray | None,
+    tracks: Tracks,
+    cue: str,
+    chosen: np.ndarray,
+    values: np.ndarray,
+    reach: float,
 ) -> np.ndarray:
     """(2, N) the other hours, of its own day and of earlier ones, in which a cue was as high nearby."""
     counts = np.zeros((2, len(chosen)))
@@ -140,7 +151,7 @@ def _hours_alike(
     reaching = np.searchsorted(-ordered["value"], -values, "right")
     for index, (own_x, own_y) in enumerate(tracks.spots(cue, chosen).astype(np.float32)):
         high = slice(reaching[index])
-        alike = np.unique(hour[high][(x[high] - own_x) ** 2 + (y[high] - own_y) ** 2 <= NEAR_SHARE**2])
+        alike = np.unique(hour[high][(x[high] - own_x) ** 2 + (y[high] - own_y) ** 2 <= reach**2])
         others = alike[hours[alike] != tracks.hour[chosen[index]]]
         counts[:, index] = np.bincount(is_earlier[others], minlength=2)
     return counts

@@ -18,7 +18,9 @@ def _import_model() -> type[DetectorModel]:
 
 # A look belongs to the object and not to a moment, so it is averaged over most of a visit.
 CUES = {
-    "appearance": Cue("a shape unlike the usual ones", least_level=5.0, reach_s=8.0, standardised=True),
+    "appearance": Cue(
+        "a shape unlike the usual ones", least_level=5.0, reach_s=8.0, standardised=True, is_local=False
+    ),
     "motion": Cue(
         "moves unlike things of its look",
         least_level=4.0,
@@ -28,7 +30,11 @@ CUES = {
         speaks_alone=False,
     ),
     "texture": Cue(
-        "colours or a pattern unlike the usual ones", least_level=5.5, reach_s=8.0, standardised=True
+        "colours or a pattern unlike the usual ones",
+        least_level=5.5,
+        reach_s=8.0,
+        standardised=True,
+        is_local=False,
     ),
 }
 DETECTOR = Detector(

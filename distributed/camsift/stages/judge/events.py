@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 
+from camsift.detectors.registry import CUES
 from camsift.judging.config import EventsConfig
 from camsift.judging.constants import WINDOW_DAYS
 from camsift.judging.scene import REASONS, SCORES, Showing, compacted, scene_events
@@ -94,7 +95,7 @@ def _judge_day(
         write_summary(camera, day.name, summaries[day.name])
     history = History.total([earlier, summaries[day.name].history])
     tracks = with_track_cues(found.tracks, history)
-    verdicts = judge(tracks, history)
+    verdicts = judge(tracks, history, [name for name, cue in CUES.items() if not cue.is_local])
     table = track_table(camera.name, day, found, tracks, verdicts)
     write_table(camera.table("tracks", day.name), table)
     return event_rows(camera.name, found, table["track_id"].to_pylist(), verdicts, history.extent, config)
