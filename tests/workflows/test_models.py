@@ -7,6 +7,7 @@ from unittest.mock import patch
 import pytest
 
 from camsift.errors import UsageError
+from camsift.judging.constants import SENSITIVITIES
 from nights import FIRST_SCENE, FPS, SECOND_NIGHT, SECOND_SCENE, frames_of, record, tables
 from scenes.nuisances import infrared, moved
 
@@ -55,9 +56,12 @@ def test_a_setting_redoes_only_the_stages_that_depend_on_it(site, old_model, set
 
 def test_a_change_of_sensitivity_changes_the_events_without_the_footage(site):
     before = site.rows("events")
-    with patch("av.open", side_effect=AssertionError):
-        assert site.score({"events": {"sensitivity": "high"}}).jobs == []
-        assert len(site.rows("events")) > len(before)
+    with (
+        patch("av.open", side_effect=AssertionError),
+        patch.dict(SENSITIVITIES, low=(before[0]["score"] + 1, 0)),
+    ):
+        assert site.score({"events": {"sensitivity": "low"}}).jobs == []
+        assert site.rows("events") == []
         site.score()
     assert site.rows("events") == before
 
@@ -113,7 +117,7 @@ def test_a_moved_camera_is_reported_once_and_its_new_view_is_learned(site, old_m
 
 
 def test_a_brief_move_is_an_event_and_no_reason_to_learn(site):
-    record(site.archive, moved(frames_of(*FIRST_SCENE)[:500], FPS, 1, start_s=5, end_s=35), SECOND_NIGHT)
+    record(site.archive, moved(frames_of(*FIRST_SCENE)[:300], FPS, 1, start_s=5, end_s=20), SECOND_NIGHT)
     assert site.score().stages == {"scored"}
     assert [event["cue"] for event in site.rows("events") if event["kind"] == "camera"] == ["moved"]
 
