@@ -16,6 +16,7 @@ def test_an_object_that_only_looks_wrong_is_found_by_lbr_spr_and_not_by_place(tm
     ]
     looks = {figure: np.repeat(random.integers(0, 50, (24, 1, 1)), 3, 2) for figure in figures}
     looks[figures[15]] = np.repeat([[(255, 0, 255)], [(0, 255, 255)]] * 4, 3, 0)
+    looks = {figure: np.broadcast_to(look, (24, 12, 3)) for figure, look in looks.items()}
     site.config.write_text("vision.enlarge = false\nlbr_spr = { steps = 150, channels = 8 }")
     write_video(site.archive / "gate" / "day.mp4", with_figures(90, *figures, looks=looks), FPS)
     site.score(NO_CLASSIFIER)

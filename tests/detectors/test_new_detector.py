@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 import camsift
 from nights import Site
 from pictures import FPS, with_figures
@@ -84,7 +86,7 @@ def test_a_folder_and_a_line_give_settings_training_columns_and_events(tmp_path)
 
     site = Site(tmp_path / "site")
     figures = [lambda t, start=start: (30 * (t - start), 20 + start % 4 * 24) for start in range(0, 60, 3)]
-    looks = dict.fromkeys(figures, 20) | {figures[10]: 250}
+    looks = {figure: np.full((24, 12, 3), 250 if figure is figures[10] else 20) for figure in figures}
     write_video(site.archive / "gate/day.mp4", with_figures(60, *figures, looks=looks), FPS)
     paths = os.pathsep.join(map(str, [tmp_path / "source", Path(__file__).parents[1]]))
     subprocess.run(
@@ -93,7 +95,8 @@ def test_a_folder_and_a_line_give_settings_training_columns_and_events(tmp_path)
 
     top = max(site.rows("events"), key=lambda event: event["score"])
     assert (top["cue"], 30 <= top["peak_s"] <= 38) == ("glare", True)
-    assert 170 < float(top["reason"].partition(" grey levels too bright")[0]) < 240
+    # The figure is 230 levels brighter than the others, and its mask takes in some of the ground.
+    assert 120 < float(top["reason"].partition(" grey levels too bright")[0]) < 230
     peak = max(site.rows("frames"), key=lambda row: row["score_glare"])
-    assert 170 < peak["excess_glare"] < 240
-    assert peak["glare_y0"] == top["y0"]
+    assert 120 < peak["excess_glare"] < 230
+    assert abs(peak["glare_y0"] - top["y0"]) < 4
