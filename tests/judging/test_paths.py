@@ -58,6 +58,6 @@ def test_each_walker_at_a_shards_border_goes_on_as_the_same_one():
 
 
 def test_what_stands_through_whole_shards_is_the_one_that_walks_off_unless_the_footage_broke():
-    arrives, leaves = (60, walk((0, 100), (200, 100), 35)), (350, walk((202, 100), (600, 100)))
+    arrives, leaves = (60, walk((0, 100), (200, 100), 35)), (350, walk((215, 100), (600, 100)))
     assert objects_of(arrives, (150, walk((0, 300), (600, 300))), leaves) == [0, 1, 0]
     assert objects_of(arrives, leaves, unbroken_until_s=200) == [0, 1]

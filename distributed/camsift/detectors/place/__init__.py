@@ -35,7 +35,14 @@ CUES = {
         standardised=True,
         follows_tail=False,
     ),
-    "rush": Cue("many hurry at once", least_level=2.2, reach_s=0.5, standardised=True, follows_tail=False),
+    "rush": Cue(
+        "many hurry at once",
+        least_level=2.2,
+        reach_s=0.5,
+        standardised=True,
+        follows_tail=False,
+        is_local=False,
+    ),
     "size": Cue(
         "{measure:.1f} times the size of the larger objects here", least_level=1.05, figure="size_ratio"
     ),
