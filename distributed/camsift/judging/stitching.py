@@ -57,7 +57,7 @@ def stitch(segments: Segments, borders: Iterable[Border]) -> np.ndarray:
         )
         fits = (distance < 1 + speed * gap_s) & (waited_s <= LONGEST_HIDDEN_S)
         fits |= (distance < 1) & stands[earlier, None]
-        cost = np.where(fits, distance + waited_s / LONGEST_HIDDEN_S, 1e9)
+        cost = np.where(fits, distance + np.minimum(waited_s / LONGEST_HIDDEN_S, 1), 1e9)
         for row, column in zip(*linear_sum_assignment(cost), strict=True):
             if fits[row, column]:
                 links.append((label[earlier[row]], label[later[column]]))
