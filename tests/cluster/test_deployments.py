@@ -22,7 +22,7 @@ import typer.main
 import yaml
 
 import camsift.mlflow_log  # noqa: F401  It turns MLflow's telemetry off.
-from camsift import cli
+from camsift.cli.commands import STOPPED, app
 from camsift.settings import load_settings
 from s3 import TOOLS
 
@@ -96,7 +96,7 @@ def _parse(words):
         words = ["camsift", "score", *words[2:]]
     name, *arguments = words
     name = Path(name).name
-    command = {"camsift": typer.main.get_command(cli.app), "mlflow": mlflow, "ray": ray}[name]
+    command = {"camsift": typer.main.get_command(app), "mlflow": mlflow, "ray": ray}[name]
     while hasattr(command, "get_command"):
         name = f"{name} {arguments[0]}"
         command = command.get_command(command.context_class(command), arguments.pop(0))
@@ -424,4 +424,4 @@ class TestSystemd:
         assert Path(options["out"]).is_relative_to(f"/var/lib/{setting('camsift.service', 'StateDirectory')}")
         timeout = setting("camsift.service", "TimeoutStartSec")
         assert int(options["deadline"].removesuffix("h")) < int(timeout.removesuffix("h"))
-        assert setting("camsift.service", "SuccessExitStatus") == str(cli.STOPPED)
+        assert setting("camsift.service", "SuccessExitStatus") == str(STOPPED)
