@@ -151,7 +151,8 @@ def _hours_alike(
     reaching = np.searchsorted(-ordered["value"], -values, "right")
     for index, (own_x, own_y) in enumerate(tracks.spots(cue, chosen).astype(np.float32)):
         high = slice(reaching[index])
-        alike = np.unique(hour[high][(x[high] - own_x) ** 2 + (y[high] - own_y) ** 2 <= reach**2])
-        others = alike[hours[alike] != tracks.hour[chosen[index]]]
-        counts[:, index] = np.bincount(is_earlier[others], minlength=2)
+        is_near = (x[high] - own_x) ** 2 + (y[high] - own_y) ** 2 <= reach**2
+        is_alike = np.bincount(hour[high].compress(is_near), minlength=len(hours)) > 0
+        is_alike &= hours != tracks.hour[chosen[index]]
+        counts[:, index] = np.count_nonzero(is_alike & ~is_earlier), np.count_nonzero(is_alike & is_earlier)
     return counts

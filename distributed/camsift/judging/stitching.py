@@ -41,6 +41,7 @@ def stitch(segments: Segments, borders: Iterable[Border]) -> np.ndarray:
     opens, closes = (_is_extreme(label, times) for times in (-begin, end))
     moved = _distance(last_box, paths.boxes_at(everyone, paths.duration_s - STANDING_S))
     stands = (paths.duration_s >= STANDING_S) & (moved < 1)
+    speed = _distance(last_box, paths.boxes_at(everyone, paths.duration_s - 1))
     links = [(0, 0)]
     for border in borders:
         earlier = np.flatnonzero(closes & (begin < border.time_s) & (end >= border.time_s - LONGEST_HIDDEN_S))
@@ -50,12 +51,7 @@ def stitch(segments: Segments, borders: Iterable[Border]) -> np.ndarray:
         waited_s = begin[later] - border.time_s
         distance = _distance(last_box[earlier, None], first_box[later])
         gap_s = np.maximum(begin[later] - end[earlier, None], 0)
-        speed = (
-            _distance(last_box, paths.boxes_at(everyone, paths.duration_s - 1))[earlier, None]
-            if len(earlier)
-            else 0
-        )
-        fits = (distance < 1 + speed * gap_s) & (waited_s <= LONGEST_HIDDEN_S)
+        fits = (distance < 1 + speed[earlier, None] * gap_s) & (waited_s <= LONGEST_HIDDEN_S)
         fits |= (distance < 1) & stands[earlier, None]
         cost = np.where(fits, distance + np.minimum(waited_s / LONGEST_HIDDEN_S, 1), 1e9)
         for row, column in zip(*linear_sum_assignment(cost), strict=True):
